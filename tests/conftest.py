@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import platformdirs
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_model") and not os.environ.get("STORYARC_TEST_REAL_MODEL"):
+        pytest.skip("set STORYARC_TEST_REAL_MODEL=1 to download and run a small real model")
+
+
+@pytest.fixture(scope="session")
+def models_folder():
+    """Kept between runs, so that the real model is downloaded once."""
+    folder = Path(platformdirs.user_cache_dir("storyarc-tests", appauthor=False))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
