@@ -1,0 +1,34 @@
+"""Reading a provider's JSON, in which anything may be missing, null or of another type."""
+
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from storyarc.llm.text import storable
+
+
+def dig(data: Any, *path: str | int) -> Any:
+    try:
+        for step in path:
+            data = data[step]
+    except (LookupError, TypeError):
+        return None
+    return data
+
+
+def text_at(data: Any, *path: str | int) -> str:
+    value = dig(data, *path)
+    return storable(value) if isinstance(value, str) else ""
+
+
+def count_at(data: Any, *path: str | int) -> int | None:
+    value = dig(data, *path)
+    return value if isinstance(value, int) and value >= 0 else None
+
+
+def dollars_at(data: Any, *path: str | int) -> Decimal | None:
+    try:
+        amount = Decimal(str(dig(data, *path)))
+    except InvalidOperation:
+        return None
+    # OpenRouter lists a price that varies as -1.
+    return amount if amount.is_finite() and amount >= 0 else None
