@@ -1,0 +1,77 @@
+"""What the other characters want, and how they stand toward the protagonist."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import Field
+
+from storyarc.craft.values import Reply, Text, Value, clamp, distinct, normalised
+
+STRONGEST_VALENCE = 5
+SHOWN = 8
+WORDS_FOR_THE_PROTAGONIST = ("you", "protagonist", "the protagonist", "none", "no one", "nobody")
+
+
+class CharacterUpdate(Reply):
+    name: Text
+    goal: str | None = None
+    leverage: str | None = Field(None, description="what they can use or withhold")
+    fear: str | None = None
+    off_stage: str | None = Field(None, description="what they do when not on the page")
+    dynamic: str | None = Field(None, description="what they are to the protagonist, in a word or two")
+    valence: int | None = Field(None, description="-5 (hatred) to 5 (devotion)")
+    tension: str | None = Field(None, description="what is unsettled between the two")
+    gone: bool | None = Field(None, description="true once dead or gone for good")
+
+
+class CastUpdates(Reply):
+    characters: tuple[CharacterUpdate, ...] = ()
+
+
+class Character(Value):
+    name: str
+    goal: str = ""
+    leverage: str = ""
+    fear: str = ""
+    off_stage: str = ""
+    dynamic: str = ""
+    valence: int = 0
+    tension: str = ""
+    gone: bool = False
+
+
+class Cast(Value):
+    characters: tuple[Character, ...] = ()
+
+
+def others(names: Iterable[str]) -> list[str]:
+    """The names that stand for someone other than the protagonist, each once."""
+    return distinct(names, str, known=WORDS_FOR_THE_PROTAGONIST)
+
+
+def update_cast(cast: Cast, updates: CastUpdates) -> Cast:
+    """Apply what changed. Whoever changed moves to the end, so that the last are the most recent."""
+    by_name = {normalised(character.name): character for character in cast.characters}
+    for update in updates.characters:
+        if not others([update.name]):
+            continue
+        changes = {k: v for k, v in update.model_dump(exclude={"name"}).items() if v not in (None, "")}
+        character = by_name.pop(normalised(update.name), Character(name=update.name)).but(**changes)
+        valence = clamp(character.valence, -STRONGEST_VALENCE, STRONGEST_VALENCE)
+        by_name[normalised(update.name)] = character.but(valence=valence)
+    return Cast(characters=tuple(by_name.values()))
+
+
+def is_named(name: str, names: Sequence[str]) -> bool:
+    """Whether one of the names is this one, or a longer or shorter form of it ("Tam", "Old Tam")."""
+    words = set(normalised(name).split())
+    forms = (set(normalised(other).split()) for other in names)
+    return any(words and form and (words <= form or form <= words) for form in forms)
+
+
+def present(cast: Cast, names: Sequence[str]) -> tuple[Character, ...]:
+    return tuple(character for character in cast.characters if is_named(character.name, names))
+
+
+def foreground(cast: Cast, names: Sequence[str] = ()) -> tuple[Character, ...]:
+    """The cast as a prompt shows it: whoever is named, and the most recent of the rest."""
+    return tuple(sorted(cast.characters, key=lambda character: is_named(character.name, names))[-SHOWN:])

@@ -1,0 +1,66 @@
+"""Counting pages against the budget: what a page is told, and when a branch has stalled."""
+
+from storyarc.craft.analysis import Analysis
+from storyarc.craft.progress import Progress
+from storyarc.craft.structure import Structure
+from storyarc.craft.values import Value
+
+
+class Pace(Value):
+    """The figures for one page, from the progress that it inherits."""
+
+    depth: int
+    target_pages_min: int
+    target_pages_max: int
+    pages_left: int  # this one included
+    beats: int
+    beats_left: int
+    pages_in_current_beat: int  # before this one
+    average_pages_per_beat: int
+    stall_limit: int
+    turning_point_concluded: bool
+    must_end: bool
+    must_finish_beat: bool
+    running_short: bool
+
+
+def pace(structure: Structure, progress: Progress, depth: int) -> Pace:
+    beats, beats_left = len(structure.beats), len(progress.remaining(structure))
+    pages_left = structure.max_pages - depth + 1
+    must_end = beats_left == 0 or pages_left <= 1
+    hurried = pages_left <= beats_left + 1
+    return Pace(
+        depth=depth,
+        **structure.pacing_budget.model_dump(),
+        pages_left=pages_left,
+        beats=beats,
+        beats_left=beats_left,
+        pages_in_current_beat=progress.pages_in_current_beat,
+        average_pages_per_beat=round(structure.max_pages / beats),
+        stall_limit=structure.stall_limit,
+        turning_point_concluded=_has_turned(structure, progress),
+        must_end=must_end,
+        must_finish_beat=hurried and not must_end,
+        running_short=not hurried and not must_end and _would_end_early(structure, progress, depth),
+    )
+
+
+def _would_end_early(structure: Structure, progress: Progress, depth: int) -> bool:
+    if not progress.resolutions:
+        return False
+    pages_per_beat = (depth - 1) / len(progress.resolutions)
+    return pages_per_beat * len(structure.beats) + 1 < structure.pacing_budget.target_pages_min
+
+
+def _has_turned(structure: Structure, progress: Progress) -> bool:
+    return any(beat.role == "turning_point" for beat in progress.concluded(structure))
+
+
+def is_stalled(structure: Structure, counted: Progress, analysis: Analysis) -> bool:
+    """`counted` includes the page that was analysed."""
+    unmoved = analysis.scene_momentum == "STASIS" or analysis.objective_evidence_strength == "NONE"
+    return unmoved and counted.pages_in_current_beat > structure.stall_limit
+
+
+def misses_midpoint(structure: Structure, counted: Progress, depth: int) -> bool:
+    return depth > structure.max_pages / 2 and not _has_turned(structure, counted)

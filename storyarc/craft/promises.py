@@ -1,0 +1,84 @@
+"""Setups that the reader expects to see paid off."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from storyarc.craft.structure import Beat, act_of
+from storyarc.craft.values import UPPER, Reply, Value
+from storyarc.craft.world import URGENCY_RANK, Urgency, foremost
+
+MOST_NEW_PROMISES = 2
+SCENE_DUE_AT_AGE, SCENE_LAPSES_AFTER = 3, 4
+SHOWN = 10
+
+PromiseType = Annotated[
+    Literal[
+        "CHEKHOV_GUN",
+        "FORESHADOWING",
+        "UNRESOLVED_TENSION",
+        "DRAMATIC_QUESTION",
+        "MYSTERY_HOOK",
+        "TICKING_CLOCK",
+    ],
+    UPPER,
+]
+Scope = Annotated[Literal["SCENE", "BEAT", "ACT", "STORY"], UPPER]
+
+
+class NewPromise(Reply):
+    description: str = ""
+    resolution_hint: str = Field("", description="the question in the reader's mind")
+    promise_type: PromiseType = "FORESHADOWING"
+    scope: Scope = "BEAT"
+    suggested_urgency: Urgency = "MEDIUM"
+
+
+class Promise(NewPromise):
+    id: str
+    age: int = 0
+    made_in_beat: str | None
+    overdue: bool = False
+
+
+class Promises(Value):
+    open: tuple[Promise, ...] = ()
+    just_lapsed: tuple[Promise, ...] = ()
+    issued: int = 0
+
+
+def carry_promises(
+    promises: Promises, detected: Sequence[NewPromise], resolved: Sequence[str], active: Beat | None
+) -> Promises:
+    """The promises that a page's children inherit. `active` is the beat that they will be written under."""
+    aged = [promise.but(age=promise.age + 1) for promise in promises.open if promise.id not in resolved]
+    new = [
+        Promise(**promise.model_dump(), id=f"pr-{number}", made_in_beat=active.id if active else None)
+        for number, promise in enumerate(detected, promises.issued + 1)
+    ]
+    marked = [promise.but(overdue=_is_overdue(promise, active)) for promise in (*aged, *new)]
+    return Promises(
+        open=tuple(promise for promise in marked if not _has_lapsed(promise)),
+        just_lapsed=tuple(promise for promise in marked if _has_lapsed(promise)),
+        issued=promises.issued + len(new),
+    )
+
+
+def _has_lapsed(promise: Promise) -> bool:
+    return promise.scope == "SCENE" and promise.age > SCENE_LAPSES_AFTER
+
+
+def _is_overdue(promise: Promise, active: Beat | None) -> bool:
+    if promise.scope == "SCENE":
+        return promise.age >= SCENE_DUE_AT_AGE
+    if active is None or promise.made_in_beat is None:
+        return True
+    if promise.scope == "BEAT":
+        return active.id != promise.made_in_beat
+    return promise.scope == "ACT" and active.act > act_of(promise.made_in_beat)
+
+
+def most_pressing(promises: Sequence[Promise]) -> tuple[Promise, ...]:
+    weights = ((p.scope == "STORY", URGENCY_RANK[p.suggested_urgency], p.overdue) for p in promises)
+    return foremost(promises, SHOWN, weights)

@@ -1,0 +1,134 @@
+"""Replacing a branch's future while its past stays as it was."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from storyarc.craft.progress import Progress
+from storyarc.craft.setup import LONGEST
+from storyarc.craft.spine import ELEMENT_FIELDS, Spine, SpineElement
+from storyarc.craft.structure import (
+    ACTS,
+    FEWEST_BEATS,
+    MOST_BEATS,
+    Act,
+    ActDraft,
+    Beat,
+    PacingBudget,
+    Structure,
+    checked,
+    numbered_act,
+    ordered_budget,
+    with_maximum,
+)
+from storyarc.craft.values import Reply, UnusableReply, Value, normalised
+
+RewriteKind = Literal["deviation", "pacing", "spine"]
+
+
+class RewriteOrder(Value):
+    kind: RewriteKind
+    reason: str
+    invalidated_beat_ids: tuple[str, ...] = ()
+    spine_element: SpineElement | None = None
+
+
+class RewriteDraft(Reply):
+    theme_evolution: str = Field("", description="what the theme has come to mean on this branch")
+    premise: str | None = Field(None, description="null if unchanged")
+    pacing_budget: PacingBudget | None = Field(None, description="null if unchanged")
+    acts: tuple[ActDraft, ...] = Field(description="the unfinished acts in order, with new beats only")
+
+
+class Rewritten(Value):
+    structure: Structure
+    preserved_beat_ids: tuple[str, ...]
+    theme_evolution: str
+
+
+class Room(Value):
+    """How many new beats an unfinished act can take."""
+
+    act: int
+    fewest: int
+    most: int
+
+
+def beats_that_fit(structure: Structure, depth: int) -> int:
+    """A page for each, and one for the ending."""
+    return structure.max_pages - depth - 1
+
+
+def rooms(structure: Structure, progress: Progress, depth: int) -> tuple[Room, ...]:
+    """The room in each unfinished act. Empty when no beat is left, or even the fewest cannot fit."""
+    active = progress.active(structure)
+    if active is None:
+        return ()
+    kept = sum(beat.act == active.act for beat in progress.concluded(structure))
+    unbounded = [
+        Room(act=active.act, fewest=max(1, FEWEST_BEATS - kept), most=MOST_BEATS - kept),
+        *(Room(act=act, fewest=FEWEST_BEATS, most=MOST_BEATS) for act in range(active.act + 1, ACTS + 1)),
+    ]
+    spare = beats_that_fit(structure, depth) - sum(room.fewest for room in unbounded)
+    if spare < 0:
+        return ()
+    return tuple(room.but(most=min(room.most, room.fewest + spare)) for room in unbounded)
+
+
+def apply_rewrite(
+    draft: RewriteDraft,
+    old: Structure,
+    progress: Progress,
+    *,
+    depth: int,
+    kind: RewriteKind,
+    length: int | None,
+) -> Rewritten:
+    open_rooms, concluded = rooms(old, progress, depth), progress.concluded(old)
+    # A model that sends all three acts has repeated the finished ones, which never reopen.
+    drafts = draft.acts[-len(open_rooms) :] if len(draft.acts) == ACTS else draft.acts
+    if len(drafts) != len(open_rooms):
+        wanted = ", ".join(str(room.act) for room in open_rooms)
+        raise UnusableReply(f"give exactly these acts, in order: {wanted}")
+    new_acts = [_refilled(room, act, concluded) for room, act in zip(open_rooms, drafts, strict=True)]
+    structure = old.but(
+        premise=draft.premise or old.premise, acts=(*old.acts[: ACTS - len(new_acts)], *new_acts)
+    )
+    new_beats = len(progress.remaining(structure))
+    if new_beats > beats_that_fit(old, depth):
+        raise UnusableReply(f"{new_beats} new beats are too many: {beats_that_fit(old, depth)} fit in all")
+    ceiling = old.max_pages if kind == "pacing" else length or LONGEST
+    budget = _rebudgeted(
+        draft.pacing_budget or old.pacing_budget, floor=depth + new_beats + 1, ceiling=ceiling
+    )
+    return Rewritten(
+        structure=checked(structure.but(pacing_budget=budget)),
+        preserved_beat_ids=tuple(beat.id for beat in concluded),
+        theme_evolution=draft.theme_evolution,
+    )
+
+
+def _refilled(room: Room, draft: ActDraft, concluded: Sequence[Beat]) -> Act:
+    told = {normalised(beat.description) for beat in concluded}
+    new = [beat for beat in draft.beats if normalised(beat.description) not in told]
+    if not room.fewest <= len(new) <= room.most:
+        raise UnusableReply(
+            f"act {room.act} has {len(new)} new beats, and needs {room.fewest} to {room.most}; "
+            "repeats of concluded beats do not count"
+        )
+    return numbered_act(room.act, draft, [*(beat for beat in concluded if beat.act == room.act), *new])
+
+
+def _rebudgeted(wanted: PacingBudget, *, floor: int, ceiling: int) -> PacingBudget:
+    budget = ordered_budget(wanted)
+    return with_maximum(budget, min(ceiling, max(floor, budget.target_pages_max)))
+
+
+def revise_spine(old: Spine, new: Spine, element: SpineElement) -> Spine:
+    """The new spine, in the story's own tone, provided that the broken element really changed."""
+    fields = ELEMENT_FIELDS[element]
+    if all(normalised(getattr(old, name)) == normalised(getattr(new, name)) for name in fields):
+        raise UnusableReply(f"{' and '.join(fields)} must change: the story has left the old behind")
+    given = new.model_dump(exclude_unset=True, exclude={"tone_feel", "tone_avoid"})
+    return old.but(**{name: value for name, value in given.items() if value})
