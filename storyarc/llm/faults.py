@@ -28,10 +28,10 @@ REJECTED = "The provider rejected the request. Check the connection and the samp
 RATE_LIMITED = "The provider is getting too many requests. Wait a moment and try again."
 BROKEN = "The provider had a fault of its own. Try again in a moment."
 TIMED_OUT = "The model took too long to answer. Try again, or use a faster model."
-UNREACHABLE = "The model's server could not be reached. Check that it is running and that the connection's URL is right."
+UNREACHABLE = "The model's server could not be reached. Check that it is running, and the connection's URL."
 CUT_OFF = "The connection to the model broke before the reply was finished. Try again."
 
-# Providers disagree on statuses, so their words decide. Plain rate limits also speak of "quota" and "billing".
+# Providers disagree on statuses, so their words decide. Mere rate limits also say "quota" and "billing".
 _OUT_OF_CREDIT = re.compile(
     r"insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_(error|hard_limit)"
     r"|spend(ing)?[_ ](limit|cap)|api usage limit"

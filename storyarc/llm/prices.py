@@ -16,7 +16,8 @@ def estimate_cost(endpoint: Endpoint, usage: Usage) -> Decimal | None:
         output_tokens=usage.output_tokens,
     )
     url = endpoint.provider.base_url or endpoint.base_url
+    model = endpoint.model.removeprefix("models/")  # As Google lists them.
     try:
-        return genai_prices.calc_price(tokens, endpoint.model, provider_api_url=url).total_price
+        return genai_prices.calc_price(tokens, model, provider_api_url=url).total_price
     except LookupError:
         return None

@@ -121,7 +121,8 @@ async def _lifetime(key: _Key, client: _Client) -> AsyncGenerator[None, None]:
 
 def _new_client(endpoint: Endpoint, transport: httpx2.AsyncBaseTransport | None = None) -> _Client:
     url = httpx2.URL(endpoint.base_url.strip())
-    if url.scheme not in ("http", "https") or not url.host:
+    # httpx2 escapes what a host may not hold, such as a space, and does not refuse it.
+    if url.scheme not in ("http", "https") or not url.host or "%" in url.host:
         raise LastingFault("The connection's URL is not a web address. Begin it with http:// or https://.")
     use_proxies = not (endpoint.provider.local or _is_nearby(url.host))
     return _Client(
