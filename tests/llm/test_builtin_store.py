@@ -190,7 +190,7 @@ def test_a_disk_that_fills_up_is_named_as_the_cause(hub, tmp_path, monkeypatch, 
         with pytest.raises(LastingFault, match="is full"):
             get(tmp_path)
 
-    assert ready_file(NAME, tmp_path) is None
+    assert not list(tmp_path.rglob("*.gguf"))
     assert get(tmp_path).is_file()
 
 

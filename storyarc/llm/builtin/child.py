@@ -11,6 +11,8 @@ import threading
 from typing import Any
 
 WARNINGS_ONLY = 2
+# A closed stream is noticed, and other slots get a turn, only between batches. Larger ones are no faster.
+BATCH_TOKENS = 128
 
 
 def main() -> None:
@@ -40,11 +42,12 @@ def _params(model_file: str, api_key: str, context_size: int, slots: int, thread
 
     params = xllamacpp.CommonParams()
     params.model.path = model_file
-    # Weights are rearranged for this processor as they load. A mapped file would be a second copy.
-    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.enable_reasoning = 0  # or the model spends its tokens thinking
     params.verbosity = WARNINGS_ONLY
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    # Weights are rearranged for this processor as they load. A mapped file would be a second copy.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    params.n_batch = params.n_ubatch = BATCH_TOKENS
     _keep_private(params, api_key)
     _keep_prefixes(params, context_size, slots)
     return params

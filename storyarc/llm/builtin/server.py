@@ -19,6 +19,8 @@ CONTEXT_SIZE = 8192  # tokens that one call may use, prompt and reply together
 SLOTS = 4  # each remembers its last prompt: send every kind of prompt to an `id_slot` of its own
 
 CHILD = Path(__file__).with_name("child.py")
+# Waiting threads that only spin crawl on a busy machine. Ones that sleep at once lose a quarter on any other.
+SPIN_BRIEFLY = {"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "1000"}
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,7 @@ def _spawn(log: IO[bytes]) -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=log,
         bufsize=0,
-        # Threads that spin while they wait are faster on an idle machine, and crawl on a busy one.
-        env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
+        env={**SPIN_BRIEFLY, **os.environ},
         start_new_session=True,  # out of reach of the terminal's Ctrl-C
     )
 

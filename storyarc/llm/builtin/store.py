@@ -43,15 +43,18 @@ def _install(model: HubModel, folder: Path, on_progress: OnProgress) -> Path:
     home, workshop = folder / model.folder_name, folder / f"{model.folder_name}.partial"
     download, result = workshop / "download", workshop / "result"
     _sweep(workshop, result)
-    fetch(model, download, result, on_progress)
-    shutil.rmtree(home, ignore_errors=True)
-    result.rename(home)  # one step, so that nobody sees half a model
+    try:
+        fetch(model, download, result, on_progress)
+        shutil.rmtree(home, ignore_errors=True)
+        result.rename(home)  # one step, so that nobody sees half a model
+    finally:
+        _sweep(workshop, result)
     shutil.rmtree(workshop)
     return min(home.iterdir())
 
 
 def _sweep(workshop: Path, result: Path) -> None:
-    """A process that was killed leaves gigabytes of half-written files, which cannot be carried on."""
+    """A try that fails or is killed leaves gigabytes of half-written files, which cannot be carried on."""
     shutil.rmtree(result, ignore_errors=True)
     for file in workshop.rglob("*.incomplete"):
         file.unlink()
