@@ -1,1 +1,8 @@
-urlpatterns = []
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("storyarc.reader.urls")),
+    path("", include("storyarc.reader.first_run.urls")),
+    path("admin/", admin.site.urls),
+]

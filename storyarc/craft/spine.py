@@ -32,5 +32,9 @@ class Spine(Reply):
     tone_avoid: str = Field("", description="a few words")
 
 
-class TitledSpine(Spine):
+class Title(Reply):
     title: Text
+
+
+class TitledSpine(Spine, Title):
+    """The title comes first, so that the reader has something to watch at once."""

@@ -1,0 +1,136 @@
+"""The reference provider that the speed and cost targets are measured against.
+
+It answers after 0.8 s at 60 tokens a second, with 400-word pages, 3 choices, 9 beats, 18 words in other
+free-text fields and 2 items in other lists. Its analyst concludes a beat on every fourth page, and leaves
+the fields that report trouble empty. It answers the `standard` prompts.
+
+    python -m benchmarks.reference [--port P]
+"""
+
+import argparse
+import random
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from benchmarks.provider import LocalProvider, Received
+
+DELAY_S, TOKENS_PER_SECOND = 0.8, 60
+PAGE_WORDS, FIELD_WORDS, LIST_ITEMS, PAGES_PER_BEAT = 400, 18, 2, 4
+
+WORDS = """the a of and you in to it on at by her his from with under over past old wet cold low far salt rope
+lamp door tide boat coin key map bell gate road mill well wall roof ash iron oak reed wool rain fog dusk dawn
+waits turns lifts drops opens shuts hears sees holds pulls knows asks says runs leans counts harbour ledger
+stranger letter window ferry market cellar signal promise""".split()  # noqa: SIM905
+NAMES = ("Odile", "Brannock", "Ysolde", "Fenn")
+ROLES = (
+    ("setup", "escalation", "turning_point"),
+    ("escalation", "turning_point", "escalation"),
+    ("escalation", "turning_point", "resolution"),
+)
+TROUBLE = re.compile(
+    "deviation|invalidated|pacing_issue|drift|contradictions|coherence_issues|failure_reason|is_ending|gone"
+)
+
+Fields = dict[str, Any]
+
+
+def reference_reply(received: Received) -> Fields:
+    """Fills in whatever schema it is sent. The same request always gets the same reply."""
+    lot = random.Random(received.prompt)
+    reply: Fields = filled(received.schema, "", lot)
+    if adjust := ADJUSTMENTS.get(received.name):
+        reply |= adjust(reply, received, lot)
+    return {name: reply[name] for name in received.schema["properties"]}
+
+
+def words(count: int, lot: random.Random) -> str:
+    return " ".join(lot.choices(WORDS, k=count)).capitalize() + "."
+
+
+def filled(schema: Fields, name: str, lot: random.Random) -> Any:
+    is_trouble = TROUBLE.search(name)
+    if "anyOf" in schema:
+        return None if is_trouble else filled(schema["anyOf"][0], name, lot)
+    if "enum" in schema:
+        return schema["enum"][0]
+    match schema["type"]:
+        case "object":
+            return {part: filled(inner, part, lot) for part, inner in schema["properties"].items()}
+        case "array":
+            return [] if is_trouble else [filled(schema["items"], name, lot) for _ in range(LIST_ITEMS)]
+        case "string" if name in ("name", "npc_name", "character", "characters_present"):
+            return lot.choice(NAMES)
+        case "string":
+            return "" if is_trouble else words(FIELD_WORDS, lot)
+        case "boolean":
+            return not is_trouble
+    return 1
+
+
+def _beat(role: str, lot: random.Random) -> Fields:
+    return {"description": words(FIELD_WORDS, lot), "objective": words(FIELD_WORDS, lot), "role": role}
+
+
+def _structure(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    acts = [reply["acts"][0] | {"beats": [_beat(role, lot) for role in roles]} for roles in ROLES]
+    return {"acts": acts, "pacing_budget": {"target_pages_min": 15, "target_pages_max": 50}}
+
+
+def _rewrite(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    rooms = re.findall(r"^Act (\d): (\d) to \d new beats", received.prompt, re.MULTILINE)
+    acts = [
+        reply["acts"][0] | {"beats": [_beat(role, lot) for role in ROLES[int(act) - 1][-int(fewest) :]]}
+        for act, fewest in rooms
+    ]
+    return {"acts": acts, "pacing_budget": None}
+
+
+def _plans(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    actions = re.findall(r'^\d+\. "', received.prompt.rpartition("<actions>")[2], re.MULTILINE)
+    plan = received.schema["properties"]["plans"]["items"]
+    return {"plans": [filled(plan, "", lot) for _ in actions]}
+
+
+def _page(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    paragraphs = [" ".join(words(10, lot) for _ in range(PAGE_WORDS // 50)) for _ in range(5)]
+    return {"narrative": "\n\n".join(paragraphs), "choices": [words(FIELD_WORDS, lot) for _ in range(3)]}
+
+
+def depth_of(analyst_call: Received) -> int:
+    return int(re.findall(r"This is page (\d+)", analyst_call.prompt)[0])
+
+
+def _analysis(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    concluded = depth_of(received) % PAGES_PER_BEAT == 0
+    return {
+        "scene_momentum": "MAJOR_PROGRESS" if concluded else "INCREMENTAL_PROGRESS",
+        "objective_anchors": [anchor | {"met": concluded} for anchor in reply["objective_anchors"]],
+        "objective_evidence_strength": "CLEAR_EXPLICIT" if concluded else "WEAK_IMPLICIT",
+        "commitment_strength": "EXPLICIT_IRREVERSIBLE" if concluded else "TENTATIVE",
+        "completion_gate_satisfied": concluded,
+        "beat_concluded": concluded,
+    }
+
+
+ADJUSTMENTS: dict[str, Callable[[Fields, Received, random.Random], Fields]] = {
+    "story_structure": _structure,
+    "structure_rewrite": _rewrite,
+    "page_planner": _plans,
+    "page_writer": _page,
+    "analyst": _analysis,
+}
+
+
+def reference_provider(port: int = 0) -> LocalProvider:
+    return LocalProvider(reference_reply, delay=DELAY_S, tokens_per_second=TOKENS_PER_SECOND, port=port)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Serve the reference provider on loopback.")
+    parser.add_argument("--port", type=int, default=0)
+    with reference_provider(parser.parse_args().port) as provider, suppress(KeyboardInterrupt):
+        print(f"STORYARC_LLM_BASE_URL={provider.url} STORYARC_LLM_MODEL=reference", flush=True)
+        threading.Event().wait()

@@ -1,0 +1,43 @@
+"""What every prompt about a branch starts from, and the lorekeeper's pick."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from storyarc.craft.lorekeeper import pick_canon
+from storyarc.craft.world import Fact
+from storyarc.llm.tokens import estimate_tokens
+from storyarc.operations.recipes import Recipe
+from storyarc.stories.branch import Branch
+from storyarc.stories.models import Story
+
+CANON_TOKENS, COMPACT_CANON_TOKENS = 1_000, 80
+MOST_SUMMARIES = 80
+# Not the letters that a model's stock names begin with.
+INITIALS = "BCDFGHIJNOPQRUWYZ"
+
+
+def story_variables(story: Story) -> dict[str, Any]:
+    lot = random.Random(story.created_at.isoformat())
+    return {"setup": story.setup, "name_initials": lot.sample(INITIALS, 5)}
+
+
+def branch_variables(branch: Branch) -> dict[str, Any]:
+    return {
+        **story_variables(branch.story),
+        "spine": branch.version.spine if branch.version else None,
+        "outline": branch.outline,
+        "pace": branch.pace,
+        "summaries": branch.summaries[-MOST_SUMMARIES:],
+    }
+
+
+def relevant_canon(
+    canon: Sequence[Fact], recipe: Recipe, *, focus: str, recent: str, names: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    """The facts for a prompt, and a note on those left out."""
+    budget = COMPACT_CANON_TOKENS if recipe.compact else CANON_TOKENS
+    picked = pick_canon(canon, focus=focus, recent=recent, names=names, budget=budget, cost=estimate_tokens)
+    left_out = len(canon) - len(picked)
+    notes = [f"Left out as least relevant: {left_out} of {len(canon)} canon facts."] if left_out else []
+    return [str(fact) for fact in picked], notes

@@ -1,0 +1,51 @@
+"""Where DBOS keeps its records, and deleting them with their story."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+
+from storyarc.stories.models import Story
+
+
+def system_database_url() -> str:
+    """A schema in the site's PostgreSQL database, or a file of its own beside the SQLite one."""
+    from sqlalchemy import URL
+
+    database = connection.settings_dict
+    if connection.vendor == "sqlite":
+        path = Path(database["NAME"]).with_suffix(".workflows.sqlite3")
+        with closing(sqlite3.connect(path, timeout=20)) as file:
+            file.execute("PRAGMA journal_mode=WAL")
+        return f"sqlite:///{path}"
+    options = {name: value for name, value in database["OPTIONS"].items() if isinstance(value, str)}
+    return URL.create(
+        "postgresql",
+        username=database["USER"] or None,
+        password=database["PASSWORD"] or None,
+        host=database["HOST"] or None,
+        port=int(database["PORT"]) if database["PORT"] else None,
+        database=database["NAME"],
+        query=options,
+    ).render_as_string(hide_password=False)
+
+
+@receiver(pre_delete, sender=Story)
+def delete_workflows(instance: Story, **signal: Any) -> None:
+    ids = [job.workflow_id(run) for job in instance.jobs.all() for run in range(1, job.run + 1)]
+    if ids:
+        transaction.on_commit(lambda: _delete(ids))
+
+
+def _delete(workflow_ids: list[str]) -> None:
+    from dbos import DBOSClient  # slow to import, and most commands never need it
+
+    client = DBOSClient(system_database_url=system_database_url())
+    try:
+        client.delete_workflows(workflow_ids)
+    finally:
+        client.destroy()

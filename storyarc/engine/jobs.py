@@ -1,0 +1,98 @@
+"""Which job runs when. No job waits on another: whichever finishes last starts the next.
+
+Every change here holds the story's lock, so a click and a finishing job cannot miss each other.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from storyarc.engine import hub
+from storyarc.engine.models import Job
+from storyarc.stories.models import Choice, Story
+
+# Sent with `job` once its next run is committed. The runtime starts the workflow.
+job_due = Signal()
+
+
+@contextmanager
+def locked(story_id: int) -> Iterator[None]:
+    with transaction.atomic():
+        list(Story.objects.select_for_update(no_key=True).filter(pk=story_id).values_list("pk"))
+        yield
+        transaction.on_commit(lambda: hub.announce(story_id))
+
+
+def load(job_id: UUID) -> Job:
+    return Job.objects.select_related("story", "choice").get(pk=job_id)
+
+
+def run(job: Job) -> None:
+    job.status, job.run, job.stage, job.error = Job.Status.RUNNING, job.run + 1, "", ""
+    job.save()
+    transaction.on_commit(lambda: job_due.send(Job, job=job))
+
+
+def blocker(choice: Choice) -> Job | None:
+    """The unfinished job that the choice's page must wait for."""
+    unfinished = Job.objects.exclude(status=Job.Status.DONE)
+    if choice.source_id is None:
+        return unfinished.filter(story_id=choice.story_id, kind=Job.Kind.BEGIN).first()
+    for job in unfinished.filter(choice__page=choice.source_id):
+        # When planning them all has failed, each choice is planned as it is taken.
+        is_planning_it = job.status == Job.Status.RUNNING and choice.kind == Choice.Kind.OFFERED
+        if job.kind == Job.Kind.FOLLOW_UP or (job.kind == Job.Kind.PLAN and is_planning_it):
+            return job
+    return None
+
+
+def release_waiting(story_id: int) -> None:
+    for job in Job.objects.filter(story_id=story_id, status=Job.Status.WAITING).select_related("choice"):
+        if blocker(job.choice) is None:
+            run(job)
+
+
+def enter_stage(job: Job, stage: str) -> None:
+    Job.objects.filter(pk=job.pk).update(stage=stage)
+    hub.announce(job.story_id)
+
+
+def finish(job_id: UUID, save: Callable[[Job], None]) -> None:
+    """Save the job's work and start what comes next, all or nothing, and only once."""
+    with locked(load(job_id).story_id):
+        job = load(job_id)
+        if job.status != Job.Status.RUNNING:
+            return
+        save(job)
+        Job.objects.filter(pk=job_id).update(status=Job.Status.DONE, stage="")
+        if kind := _next_kind(job):
+            run(Job(story=job.story, choice=job.choice, kind=kind))
+        release_waiting(job.story_id)
+    _forget_text(job)
+
+
+def _next_kind(job: Job) -> Job.Kind | None:
+    if job.kind == Job.Kind.WRITE:
+        return Job.Kind.FOLLOW_UP
+    if job.kind == Job.Kind.FOLLOW_UP and not job.choice.page.is_ending:
+        # A reader who has already chosen should not wait for the other choices' plans.
+        has_chosen = Job.objects.filter(choice__source=job.choice.page).exists()
+        return None if has_chosen else Job.Kind.PLAN
+    return None
+
+
+def fail(job_id: UUID, stage: str, message: str) -> None:
+    if job := Job.objects.filter(pk=job_id).first():
+        with locked(job.story_id):
+            running = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING)
+            running.update(status=Job.Status.FAILED, stage=stage, error=message)
+            release_waiting(job.story_id)
+        _forget_text(job)
+
+
+def _forget_text(job: Job) -> None:
+    if job.kind == Job.Kind.WRITE:
+        hub.forget(job.choice_id)

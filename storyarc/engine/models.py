@@ -1,0 +1,50 @@
+import uuid
+
+from django.db import models
+
+from storyarc.stories.models import Choice, Story
+
+
+class Job(models.Model):
+    """One workflow's worth of work. Its constraint is what makes a double click harmless."""
+
+    class Kind(models.TextChoices):
+        BEGIN = "begin", "Begin the story"
+        WRITE = "write", "Write the choice's page"
+        FOLLOW_UP = "follow_up", "Follow up that page"
+        PLAN = "plan", "Plan that page's choices"
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        FAILED = "failed"
+        DONE = "done"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    story = models.ForeignKey(Story, models.CASCADE, related_name="jobs")
+    choice = models.ForeignKey(Choice, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=20, choices=Kind)
+    status = models.CharField(max_length=20, choices=Status, default=Status.WAITING, db_index=True)
+    run = models.PositiveIntegerField(default=0)
+    stage = models.CharField(max_length=50, blank=True, help_text="The operation under way, or that failed.")
+    error = models.TextField(blank=True)
+    skipped = models.JSONField(default=list, help_text="The stages that the reader chose to go on without.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["choice", "kind"], name="one_job_a_choice_and_kind")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {self.status}"
+
+    def workflow_id(self, run: int | None = None) -> str:
+        # The id of a finished workflow stays taken, so each run has its own.
+        return f"{self.id}:{run or self.run}"
+
+    @property
+    def can_go_on_without(self) -> bool:
+        return self.status == self.Status.FAILED and self.stage in (
+            "page_planner",
+            "analyst",
+            "agenda_resolver",
+        )

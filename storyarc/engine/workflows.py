@@ -1,0 +1,73 @@
+"""The durable workflows. Work under way replays these, so change their steps with `DBOS.patch`."""
+
+import asyncio
+from contextlib import suppress
+from uuid import UUID
+
+from storyarc.engine import beginning, following, planning, reckoning, rewriting, writing
+from storyarc.engine.models import Job
+from storyarc.engine.steps import StageFailed, Step, finishing, job_workflow, saving, stage
+
+find_spine = stage("story_spine", beginning.spine_call)
+save_title = saving(beginning.save_title)
+draft_structure = stage("story_structure", beginning.structure_call)
+give_first_agendas = stage("agenda_resolver", beginning.first_agendas_call)
+save_beginning = finishing(beginning.save_beginning)
+
+plan = stage("page_planner", planning.planner_call)
+save_own_plan = saving(planning.save_plans)
+save_all_plans = finishing(planning.save_plans)
+write = stage("page_writer", writing.writer_call)
+save_page = finishing(writing.save_page)
+
+analyse = stage("analyst", following.analyst_call)
+rewrite_spine = stage("spine_rewrite", rewriting.spine_rewrite_call)
+rewrite_structure = stage("structure_rewrite", rewriting.structure_rewrite_call)
+resolve_agendas = stage("agenda_resolver", following.agendas_call)
+save_outcome = finishing(reckoning.save_outcome)
+
+
+@job_workflow
+async def begin_story(job_id: UUID) -> None:
+    await find_spine(job_id)
+    await save_title(job_id)
+    # Both run to their end before a failure is reported, so that trying again never overlaps one.
+    results = await asyncio.gather(
+        draft_structure(job_id), give_first_agendas(job_id), return_exceptions=True
+    )
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    await save_beginning(job_id)
+
+
+@job_workflow
+async def write_page(job_id: UUID) -> None:
+    await plan(job_id)
+    await save_own_plan(job_id)
+    await write(job_id)
+    await save_page(job_id)
+
+
+@job_workflow
+async def follow_up(job_id: UUID) -> None:
+    await analyse(job_id)
+    with suppress(StageFailed):  # the story goes on under its present version, and the outcome says so
+        await rewrite_spine(job_id)
+        await rewrite_structure(job_id)
+    await resolve_agendas(job_id)
+    await save_outcome(job_id)
+
+
+@job_workflow
+async def plan_choices(job_id: UUID) -> None:
+    await plan(job_id)
+    await save_all_plans(job_id)
+
+
+WORKFLOWS: dict[str, Step] = {
+    Job.Kind.BEGIN: begin_story,
+    Job.Kind.WRITE: write_page,
+    Job.Kind.FOLLOW_UP: follow_up,
+    Job.Kind.PLAN: plan_choices,
+}

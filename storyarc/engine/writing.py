@@ -1,0 +1,74 @@
+"""Writing a page: the lorekeeper's pick, the writer's call, and saving what came of it."""
+
+from storyarc.craft.cast import present
+from storyarc.craft.pages import PageDraft, Plan, settle_choices
+from storyarc.craft.promises import Promise, most_pressing
+from storyarc.craft.values import known_ids
+from storyarc.craft.world import apply_changes, capped, clean_changes
+from storyarc.engine.context import branch_variables, relevant_canon
+from storyarc.engine.models import Job
+from storyarc.operations.calls import Call, Cleaned
+from storyarc.operations.recipes import recipe_for
+from storyarc.operations.record import required_result
+from storyarc.operations.variables import WriterVariables
+from storyarc.stories.branch import Branch
+from storyarc.stories.models import Choice, Page
+
+
+def writer_call(job: Job) -> Call:
+    choice, branch = job.choice, Branch.after(job.story, job.choice.source_id)
+    plan, last = choice.plan, branch.last_page
+    assert plan is not None
+    recipe = recipe_for("page_writer", job.story.preset_id)
+    names, last_page = plan.characters_present, last.narrative if last else ""
+    focus = " ".join([choice.text, plan.scene_intent, *plan.continuity_facts])
+    canon, notes = relevant_canon(branch.canon, recipe, focus=focus, recent=last_page, names=names)
+    variables = WriterVariables(
+        **branch_variables(branch),
+        is_opening=last is None,
+        pacing_nudge=branch.progress.pacing_nudge,
+        state=capped(branch.state, wanted_ids=plan.ids_to_move, names=names),
+        canon=tuple(canon),
+        promises=_promises(branch, plan),
+        cast=present(branch.cast, names),
+        earlier_pages=(last.parent.narrative,) if last and last.parent else (),
+        last_page=last_page,
+        action=choice.text,
+        plan=plan,
+    )
+
+    def clean(draft: PageDraft) -> Cleaned:
+        draft = settle_choices(draft, must_end=variables.must_end, is_opening=variables.is_opening)
+        changes, unknown = clean_changes(draft.state_changes, branch.state, branch.canon)
+        return Cleaned(draft.but(state_changes=changes), [f"Dropped an unknown id: {id_}" for id_ in unknown])
+
+    return Call(recipe, variables, job.story.key, choice.key, f"page {branch.next_depth}", clean, notes)
+
+
+def _promises(branch: Branch, plan: Plan) -> tuple[Promise, ...]:
+    """Those in the plan; on an ending, also those that only the ending can settle."""
+    planned = known_ids(plan.ids_to_move, (promise.id for promise in branch.promises.open))
+    ending = branch.pace is not None and branch.pace.must_end
+    return most_pressing(
+        [p for p in branch.promises.open if p.id in planned or (ending and p.scope == "STORY")]
+    )
+
+
+def save_page(job: Job) -> None:
+    branch = Branch.after(job.story, job.choice.source_id)
+    draft = required_result("page_writer", job.choice.key, PageDraft)
+    page = Page.objects.create(
+        story=job.story,
+        parent=branch.last_page,
+        choice=job.choice,
+        depth=branch.next_depth,
+        version=branch.version,
+        narrative=draft.narrative,
+        summary=draft.summary,
+        is_ending=draft.is_ending,
+        changes=draft.state_changes,
+        state=apply_changes(branch.state, draft.state_changes),
+    )
+    Choice.objects.bulk_create(
+        Choice(story=job.story, source=page, kind=Choice.Kind.OFFERED, text=text) for text in draft.choices
+    )

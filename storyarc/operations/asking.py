@@ -1,0 +1,90 @@
+"""One operation's exchange with the model: each attempt, and what the next one learns from it."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+from storyarc.llm.client import Request, complete
+from storyarc.llm.errors import CutShort, InvalidReply, ModelError
+from storyarc.llm.replies import parse_reply, streamed_field
+from storyarc.llm.values import Usage
+from storyarc.operations import record
+from storyarc.operations.builtin import reachable_endpoint
+from storyarc.operations.calls import Call, Cleaned
+from storyarc.operations.database import in_database
+from storyarc.operations.models import Attempt, Operation
+from storyarc.operations.prompt import Messages, build_prompt
+
+LONGEST_QUOTED_REPLY = 6_000
+
+
+class Asking:
+    def __init__(self, call: Call, operation: Operation, show: Callable[[str], None]) -> None:
+        self.call, self.operation, self.show = call, operation, show
+        self.prompt = build_prompt(call.recipe, call.variables)
+        self.field = call.recipe.type.streamed_field
+        # The streamed field once it has come whole: the reader has seen it, so it is not asked for again.
+        self.kept: dict[str, str] = {}
+        self.correction: Messages = []
+        self.cap_factor = 1
+
+    async def attempt(self) -> None:
+        endpoint = await reachable_endpoint(self.call.recipe.connection)
+        request = self.prompt.request(self.correction, without=self.kept, cap_factor=self.cap_factor)
+        attempt = await in_database(
+            record.begin_attempt, self.operation, self.call, self.prompt, request.messages
+        )
+        started = time.monotonic()
+
+        def end(usage: Usage | None, cleaned: Cleaned | None = None, warnings: tuple[str, ...] = ()) -> None:
+            attempt.total_s = time.monotonic() - started
+            record.measure(attempt, usage, self.call.recipe.connection, endpoint)
+            record.end_attempt(attempt, cleaned, warnings)
+
+        usage = None
+        try:
+            completion = await complete(endpoint, request, self._stream if self._streams(request) else None)
+            attempt.raw_reply, attempt.first_token_s = completion.text, completion.first_token_s
+            usage = completion.usage
+            cleaned = self.call.read(self._fields(completion.text))
+        except ModelError as error:
+            self._note_failure(attempt, error)
+            await in_database(end, usage or error.usage)
+            raise
+        attempt.outcome = Attempt.Outcome.ACCEPTED
+        await in_database(end, usage, cleaned, completion.warnings)
+
+    def _streams(self, request: Request) -> bool:
+        return self.field in request.schema["properties"]
+
+    def _stream(self, text: str) -> None:
+        self.show(streamed_field(text, self.field)[0])
+
+    def _fields(self, text: str) -> dict[str, Any]:
+        return parse_reply(text) | self.kept
+
+    def _note_failure(self, attempt: Attempt, error: ModelError) -> None:
+        is_invalid = isinstance(error, InvalidReply)
+        attempt.outcome = Attempt.Outcome.INVALID if is_invalid else Attempt.Outcome.FAULT
+        attempt.raw_reply, attempt.error = attempt.raw_reply or error.text, str(error)
+        if self.field and not self.kept:
+            text, is_whole = streamed_field(attempt.raw_reply, self.field)
+            self.kept = {self.field: text} if is_whole and text.strip() else {}
+            self.show(self.kept.get(self.field, ""))
+        if isinstance(error, CutShort):
+            self.cap_factor *= 2
+        if is_invalid or self.kept:
+            self.correction = self._correction(attempt.raw_reply, str(error) if is_invalid else "")
+
+    def _correction(self, reply: str, problem: str) -> Messages:
+        if self.kept:
+            reply = json.dumps(self.kept, ensure_ascii=False)
+            order = f'"{self.field}" is accepted. Now give the JSON object with its other fields only.'
+        else:
+            reply = reply.strip()[:LONGEST_QUOTED_REPLY] or "(nothing)"
+            order = "Give the whole JSON object again, corrected."
+        return [
+            {"role": "assistant", "content": reply},
+            {"role": "user", "content": f"{problem} {order}".strip()},
+        ]

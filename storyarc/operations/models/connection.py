@@ -1,0 +1,121 @@
+import base64
+import os
+from decimal import Decimal
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.conf import settings
+from django.db import models, transaction
+from django.utils.crypto import salted_hmac
+
+from storyarc.llm.endpoint import Endpoint
+from storyarc.llm.errors import LastingFault
+from storyarc.llm.providers import PROVIDERS, provider_for
+
+KEY_VARIABLE = "STORYARC_LLM_API_KEY"
+
+
+def provider_choices() -> list[tuple[str, str]]:
+    return [(provider.key, provider.label) for provider in PROVIDERS.values()]
+
+
+def _cipher() -> Fernet:
+    key = salted_hmac("storyarc.connection", "api key", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
+
+
+class Connection(models.Model):
+    name = models.CharField(max_length=200)
+    provider = models.CharField(max_length=20, choices=provider_choices, default="other")
+    base_url = models.CharField("base URL", max_length=500, blank=True)
+    model = models.CharField(max_length=500)
+    encrypted_key = models.TextField(blank=True, editable=False)
+    key_variable = models.CharField(
+        max_length=100, blank=True, help_text="An environment variable that holds the key, if none is saved."
+    )
+    context_size = models.PositiveIntegerField(
+        null=True, blank=True, help_text="In tokens. Left empty, the provider's usual size is assumed."
+    )
+    takes_schema = models.BooleanField(
+        "takes a schema", default=True, help_text="Switch off if the endpoint rejects response_format."
+    )
+    small_model = models.BooleanField(default=False, help_text="Use the compact prompts by default.")
+    input_price = models.DecimalField(
+        max_digits=12, decimal_places=6, null=True, blank=True, help_text="US dollars a million tokens."
+    )
+    output_price = models.DecimalField(
+        max_digits=12, decimal_places=6, null=True, blank=True, help_text="US dollars a million tokens."
+    )
+    is_default = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["is_default"], condition=models.Q(is_default=True), name="one_default_connection"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def from_environment(cls) -> "Connection | None":
+        if not settings.STORYARC_LLM_BASE_URL:
+            return None
+        return cls(
+            name="STORYARC_LLM_BASE_URL",
+            provider=provider_for(settings.STORYARC_LLM_BASE_URL).key,
+            base_url=settings.STORYARC_LLM_BASE_URL,
+            model=settings.STORYARC_LLM_MODEL,
+            key_variable=KEY_VARIABLE,
+            context_size=settings.STORYARC_LLM_CONTEXT_SIZE or None,
+        )
+
+    @classmethod
+    def default(cls) -> "Connection | None":
+        return cls.from_environment() or cls.objects.filter(is_default=True).first()
+
+    @classmethod
+    def builtin(cls, model: str) -> "Connection":
+        return cls(name="Built-in model", provider="builtin", model=model, small_model=True)
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.provider == "builtin"
+
+    @property
+    def usable_context(self) -> int:
+        return self.context_size or PROVIDERS[self.provider].context_size
+
+    @transaction.atomic
+    def save_as_default(self) -> None:
+        Connection.objects.filter(is_default=True).update(is_default=False)
+        self.is_default = True
+        self.save()
+
+    def set_key(self, key: str) -> None:
+        self.encrypted_key = _cipher().encrypt(key.encode()).decode() if key else ""
+
+    def key(self) -> str:
+        if not self.encrypted_key:
+            return os.environ.get(self.key_variable, "").strip()
+        try:
+            return _cipher().decrypt(self.encrypted_key).decode()
+        except InvalidToken:
+            raise LastingFault(
+                "The saved API key cannot be read, because the site's secret key has changed. Enter it again."
+            ) from None
+
+    def endpoint(self) -> Endpoint:
+        return Endpoint(
+            base_url=self.base_url,
+            model=self.model,
+            api_key=self.key(),
+            provider=PROVIDERS[self.provider],
+            context_size=self.usable_context,
+            takes_schema=self.takes_schema,
+        )
+
+    def price(self, prompt_tokens: int, output_tokens: int) -> Decimal | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (self.input_price * prompt_tokens + self.output_price * output_tokens) / 1_000_000

@@ -1,0 +1,79 @@
+from django.db import models
+
+from storyarc.operations.models.artifact import ArtifactVersion
+from storyarc.operations.models.fields import OperationTypeField
+
+
+class Figures(models.Model):
+    """What a call used. A null is unknown, never zero."""
+
+    prompt_tokens = models.PositiveIntegerField(null=True)
+    cached_tokens = models.PositiveIntegerField(null=True)
+    output_tokens = models.PositiveIntegerField(null=True)
+    tokens_estimated = models.BooleanField(default=False)
+    cost = models.DecimalField(max_digits=14, decimal_places=8, null=True)
+    cost_estimated = models.BooleanField(default=False)
+    first_token_s = models.FloatField(null=True)
+    total_s = models.FloatField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Operation(Figures):
+    """The record of one model call. Its figures cover all of its attempts."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        RETRYING = "retrying"
+        COMPLETED = "completed"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    type = OperationTypeField()
+    # Plain keys, because this app knows no stories.
+    story_key = models.CharField(max_length=50, db_index=True)
+    subject_key = models.CharField(max_length=50)
+    label = models.CharField(max_length=200)
+    status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
+    artifact_version = models.ForeignKey(ArtifactVersion, models.PROTECT)
+    model = models.CharField(max_length=500)
+    context_size = models.PositiveIntegerField()
+    variables = models.JSONField(default=dict)
+    result = models.JSONField("cleaned reply", null=True)
+    notes = models.JSONField(
+        default=list, help_text="What was left out of the prompt or dropped from the reply."
+    )
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subject_key", "type"], name="one_operation_a_subject_and_type")
+        ]
+        indexes = [models.Index(fields=["status", "-id"]), models.Index(fields=["type", "-id"])]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Attempt(Figures):
+    class Outcome(models.TextChoices):
+        UNFINISHED = "unfinished"
+        ACCEPTED = "accepted"
+        INVALID = "invalid"
+        FAULT = "fault"
+
+    operation = models.ForeignKey(Operation, models.CASCADE, related_name="attempts")
+    outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.UNFINISHED)
+    messages = models.JSONField()
+    raw_reply = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    started_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Attempt: {self.outcome}"

@@ -1,0 +1,53 @@
+"""Performing an operation: at most once to completion, and again only as its faults allow."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from django.conf import settings
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
+
+from storyarc.llm.errors import InvalidReply, ModelError, PassingFault
+from storyarc.operations import record
+from storyarc.operations.asking import Asking
+from storyarc.operations.calls import Call
+from storyarc.operations.database import in_database
+from storyarc.operations.models import Operation
+
+TRIES = {PassingFault: 4, InvalidReply: 3}
+LONGEST_WAIT_SECONDS = 60
+
+
+async def perform(call: Call, show: Callable[[str], None] = lambda text: None) -> Operation:
+    """The completed operation, or ModelError. `show` gets the streamed field's text so far."""
+    operation = await in_database(record.open_operation, call)
+    if operation.status == Operation.Status.COMPLETED:
+        return operation
+    try:
+        await _retrying()(Asking(call, operation, show).attempt)
+    except Exception as error:
+        await in_database(
+            record.fail, operation, str(error) if isinstance(error, ModelError) else repr(error)
+        )
+        raise
+    return operation
+
+
+def _retrying() -> AsyncRetrying:
+    failures: Counter[type[ModelError]] = Counter()
+
+    def has_tries_left(error: BaseException) -> bool:
+        kinds = [kind for kind in TRIES if isinstance(error, kind)]
+        failures.update(kinds)
+        return any(failures[kind] < TRIES[kind] for kind in kinds)
+
+    return AsyncRetrying(retry=retry_if_exception(has_tries_left), wait=_pause, reraise=True)
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    if not isinstance(error, PassingFault):
+        return 0
+    if error.retry_after is not None:
+        return min(error.retry_after, LONGEST_WAIT_SECONDS)
+    unit = settings.STORYARC_RETRY_SECONDS
+    return wait_random_exponential(multiplier=2 * unit, min=unit / 2)(state)

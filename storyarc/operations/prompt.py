@@ -1,0 +1,94 @@
+"""Turning a recipe and its variables into a request that fits the model's context."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from storyarc.llm.client import Request
+from storyarc.llm.errors import LastingFault
+from storyarc.llm.schema import Schema, outline, reply_schema
+from storyarc.llm.tokens import estimate_tokens
+from storyarc.operations.recipes import Recipe
+from storyarc.operations.templating import render
+from storyarc.operations.variables import Variables
+
+# A standard reply is far shorter than its cap, but a model's reasoning counts against the cap too.
+STANDARD_OUTPUT_CAP, COMPACT_OUTPUT_CAP = 8_000, 900
+STANDARD_REPLY_ROOM = 1_500
+ESTIMATE_MARGIN = 0.9
+
+Messages = list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    recipe: Recipe
+    variables: Variables
+    messages: Messages
+    left_out: tuple[str, ...]
+
+    def request(self, correction: Messages, *, without: Collection[str] = (), cap_factor: int = 1) -> Request:
+        recipe, messages = self.recipe, [*self.messages, *correction]
+        cap = cap_factor * (COMPACT_OUTPUT_CAP if recipe.compact else STANDARD_OUTPUT_CAP)
+        return Request(
+            messages=messages,
+            schema_name=recipe.type.name,
+            schema=schema_for(recipe, self.variables, without),
+            max_tokens=min(cap, max(_room(recipe) - count_tokens(messages), _reply_room(recipe))),
+            sampling=recipe.version.sampling,
+            prefill="" if correction else recipe.version.prefill,
+            slot=recipe.type.slot if recipe.connection.is_builtin else None,
+        )
+
+
+def count_tokens(messages: Messages) -> int:
+    return sum(estimate_tokens(message["content"]) for message in messages)
+
+
+def schema_for(recipe: Recipe, variables: Variables, without: Collection[str] = ()) -> Schema:
+    reply = recipe.type.compact_reply if recipe.compact else recipe.type.reply
+    return reply_schema(reply, omit={*variables.omitted(), *without}, sizes=variables.sizes(recipe.compact))
+
+
+def build_prompt(recipe: Recipe, variables: Variables) -> Prompt:
+    budget = _room(recipe) - _reply_room(recipe)
+    fitted = variables
+    while (tokens := count_tokens(messages := _messages(recipe, fitted))) > budget:
+        name = next((name for name in variables.gives_way if getattr(fitted, name)), None)
+        if name is None:
+            raise LastingFault(_too_long(recipe, tokens))
+        items = getattr(fitted, name)
+        fitted = fitted.but(**{name: items[max(1, len(items) // 4) :]})
+    left_out = tuple(
+        f"Left out to fit the context: the oldest {cut} of {name}."
+        for name in variables.gives_way
+        if (cut := len(getattr(variables, name)) - len(getattr(fitted, name)))
+    )
+    return Prompt(recipe, fitted, messages, left_out)
+
+
+def _room(recipe: Recipe) -> int:
+    return int(recipe.connection.usable_context * ESTIMATE_MARGIN)
+
+
+def _reply_room(recipe: Recipe) -> int:
+    return COMPACT_OUTPUT_CAP if recipe.compact else STANDARD_REPLY_ROOM
+
+
+def _messages(recipe: Recipe, variables: Variables) -> Messages:
+    values = variables.model_dump(mode="json")
+    # Some endpoints ignore the schema and others never show it to the model, so the prompt states it too.
+    shape = f"Reply with one JSON object and nothing else:\n{outline(schema_for(recipe, variables))}"
+    system = (recipe.shared_instructions, render(recipe.version.system_template, values), shape)
+    return [
+        {"role": "system", "content": "\n\n".join(filter(None, system))},
+        {"role": "user", "content": render(recipe.version.user_template, values)},
+    ]
+
+
+def _too_long(recipe: Recipe, tokens: int) -> str:
+    needed = int((tokens + _reply_room(recipe)) / ESTIMATE_MARGIN)
+    return (
+        f"This step needs a context of about {needed:,} tokens, and the model's is set at "
+        f"{recipe.connection.usable_context:,}. Give the model a larger context and enter its size in the "
+        "model settings (or STORYARC_LLM_CONTEXT_SIZE), or use the compact prompts."
+    )

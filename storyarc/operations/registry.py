@@ -1,0 +1,55 @@
+"""Every type of operation: its variables, and the reply that it asks for."""
+
+from dataclasses import dataclass
+
+from storyarc.craft.analysis import Analysis
+from storyarc.craft.cast import CastUpdates
+from storyarc.craft.pages import PageDraft, Plans
+from storyarc.craft.rewrite import RewriteDraft
+from storyarc.craft.spine import Spine, TitledSpine
+from storyarc.craft.structure import StructureDraft
+from storyarc.craft.values import Reply
+from storyarc.operations import variables as v
+from storyarc.operations.compact.analysis import ShortAnalysis
+from storyarc.operations.compact.base import CompactReply
+from storyarc.operations.compact.pages import ShortCast, ShortPage, ShortPlans
+from storyarc.operations.compact.planning import ShortRewrite, ShortSpine, ShortStructure, ShortTitledSpine
+
+# The built-in model keeps one prompt cached in each slot, so each frequent kind of prompt has its own.
+WRITER_SLOT, PLANNER_SLOT, ANALYST_SLOT, SHARED_SLOT = range(4)
+
+
+@dataclass(frozen=True)
+class OperationType:
+    name: str
+    label: str
+    variables: type[v.Variables]
+    reply: type[Reply]
+    compact_reply: type[CompactReply]
+    streamed_field: str = ""
+    slot: int = SHARED_SLOT
+
+
+TYPES = {
+    kind.name: kind
+    for kind in (
+        OperationType("story_spine", "Spine", v.StoryVariables, TitledSpine, ShortTitledSpine, "title"),
+        OperationType("story_structure", "Structure", v.StructureVariables, StructureDraft, ShortStructure),
+        OperationType("page_planner", "Planner", v.PlannerVariables, Plans, ShortPlans, slot=PLANNER_SLOT),
+        OperationType(
+            "page_writer", "Writer", v.WriterVariables, PageDraft, ShortPage, "narrative", WRITER_SLOT
+        ),
+        OperationType("analyst", "Analyst", v.AnalystVariables, Analysis, ShortAnalysis, slot=ANALYST_SLOT),
+        OperationType("agenda_resolver", "Agendas", v.ResolverVariables, CastUpdates, ShortCast),
+        OperationType(
+            "structure_rewrite", "Structure rewrite", v.RewriteVariables, RewriteDraft, ShortRewrite
+        ),
+        OperationType("spine_rewrite", "Spine rewrite", v.SpineRewriteVariables, Spine, ShortSpine),
+    )
+}
+
+
+def operation_type(name: str) -> OperationType:
+    if name not in TYPES:
+        raise ValueError(f"There is no operation type {name!r}. The types are: {', '.join(TYPES)}.")
+    return TYPES[name]

@@ -1,0 +1,53 @@
+"""Playing through the real engine from a test. Each helper returns once all work has come to rest."""
+
+import time
+
+from storyarc.engine import actions
+from storyarc.engine.models import Job
+from storyarc.stories.models import Page
+from tests.support.factories import SetupFactory
+
+PATIENCE_S = 120
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+    return result
+
+
+def settle():
+    wait_until(lambda: not Job.objects.filter(status=Job.Status.RUNNING).exists())
+
+
+def page_of(choice):
+    """The choice's page, or None if it could not be written."""
+    settle()
+    return Page.objects.filter(choice=choice).first()
+
+
+def begin(owner=None, **setup):
+    return page_of(actions.begin_story(SetupFactory(**setup), owner))
+
+
+def choose(page, index=0):
+    choice = page.choices.all()[index]
+    actions.take(choice)
+    return page_of(choice)
+
+
+def act(page, text):
+    return page_of(actions.type_action(page, text))
+
+
+def play_to_the_end(page):
+    while not page.is_ending:
+        page = choose(page)
+    return page
+
+
+def failed_job():
+    settle()
+    return Job.objects.get(status=Job.Status.FAILED)
