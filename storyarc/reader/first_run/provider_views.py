@@ -1,0 +1,76 @@
+"""Listing, testing and saving a provider. With htmx only the report changes, so what was typed stays."""
+
+import asyncio
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from storyarc.llm import client, faults
+from storyarc.llm.endpoint import Endpoint
+from storyarc.llm.errors import ModelError, PassingFault
+from storyarc.reader.first_run import awaited
+from storyarc.reader.first_run.forms import AddressForm, ProviderForm
+from storyarc.reader.first_run.gate import go_to
+from storyarc.reader.first_run.screen import owner_only, show_screen
+
+# Long enough for a local server to load its model. Its calls may otherwise take an hour.
+TEST_PATIENCE_S = 180
+
+
+@require_POST
+@owner_only
+def list_models(request: HttpRequest) -> HttpResponse:
+    form = AddressForm(request.POST)
+    if not form.is_valid():
+        return _answer(request, "listing", invalid=form)
+    try:
+        models = async_to_sync(client.list_models)(form.connection().endpoint())
+    except ModelError as error:
+        return _answer(request, "listing", fault=str(error))
+    return _answer(request, "listing", models=sorted(models, key=lambda model: model.id.lower()))
+
+
+@require_POST
+@owner_only
+def try_provider(request: HttpRequest) -> HttpResponse:
+    form = ProviderForm(request.POST)
+    if not form.is_valid():
+        return _answer(request, "report", invalid=form)
+    try:
+        seconds = async_to_sync(_check)(form.connection().endpoint())
+    except ModelError as error:
+        return _answer(request, "report", fault=str(error))
+    return _answer(request, "report", model=form.cleaned_data["model"], seconds=seconds)
+
+
+@require_POST
+@owner_only
+def save_provider(request: HttpRequest) -> HttpResponse:
+    form = ProviderForm(request.POST)
+    if not form.is_valid():
+        return _answer(request, "report", invalid=form)
+    awaited.forget()
+    form.save()
+    return go_to(request, "home")
+
+
+async def _check(endpoint: Endpoint) -> float:
+    try:
+        return await asyncio.wait_for(client.check(endpoint), TEST_PATIENCE_S)
+    except TimeoutError:
+        raise PassingFault(faults.TIMED_OUT) from None
+
+
+def _answer(request: HttpRequest, part: str, **found: Any) -> HttpResponse:
+    if getattr(request, "htmx", False):
+        return render(request, f"first_run/provider.html#{part}", {part: found})
+    return show_screen(
+        request, form=ProviderForm(initial=request.POST.dict() | _ticks(request)), **{part: found}
+    )
+
+
+def _ticks(request: HttpRequest) -> dict[str, Any]:
+    return {name: name in request.POST for name in ("small_model", "takes_schema")}

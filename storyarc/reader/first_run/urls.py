@@ -1,0 +1,18 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from storyarc.reader.first_run import accounts, builtin_views, health, provider_views, screen
+
+urlpatterns = [
+    path("healthz", health.healthz, name="healthz"),
+    path("welcome/", accounts.welcome, name="welcome"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign_in"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("model/", screen.model_settings, name="model_settings"),
+    path("model/list/", provider_views.list_models, name="list_models"),
+    path("model/test/", provider_views.try_provider, name="try_provider"),
+    path("model/save/", provider_views.save_provider, name="save_provider"),
+    path("model/built-in/", builtin_views.use_builtin, name="use_builtin"),
+    path("model/built-in/progress/", builtin_views.download_progress, name="download_progress"),
+    path("model/built-in/forget/", builtin_views.forget_download, name="forget_download"),
+]
