@@ -75,7 +75,7 @@ follow();
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
   if (!/^[1-9]$/.test(event.key) || event.target.closest("input, textarea, select")) return;
-  document.querySelectorAll(".choices .choice")[event.key - 1]?.click();
+  document.querySelectorAll("ol.choices .choice")[event.key - 1]?.click();
 });
 
 // A sample idea fills the form in place, keeping the rest of what was typed.
