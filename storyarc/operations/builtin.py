@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -47,9 +48,10 @@ class Download:
     error: str = ""
     running: bool = True
 
-    def run(self) -> None:
+    def run(self, then: Callable[[], None]) -> None:
         try:
             store.prepare(self.name, models_folder(), lambda progress: setattr(self, "progress", progress))
+            then()
         except ModelError as error:
             self.error = str(error)
         except Exception:
@@ -67,10 +69,10 @@ def download_of(name: str) -> Download | None:
     return _downloads.get(name)
 
 
-def start_download(name: str) -> Download:
-    """Begin the download, or join the one under way."""
+def start_download(name: str, then: Callable[[], None] = lambda: None) -> Download:
+    """Begin the download, or join the one under way. Its thread calls `then` once the model is ready."""
     with _lock:
         if name not in _downloads or not _downloads[name].running:
-            _downloads[name] = Download(name)
-            threading.Thread(target=_downloads[name].run, name="storyarc-download", daemon=True).start()
+            download = _downloads[name] = Download(name)
+            threading.Thread(target=download.run, args=[then], name="storyarc-download", daemon=True).start()
         return _downloads[name]
