@@ -25,10 +25,11 @@ function follow() {
   on("title", (title) => (byId("title").textContent = title));
   on("doing", (doing) => (byId("doing").textContent = doing));
   on("prose", showProse);
-  on("settled", refreshAfter);
+  on("settled", () => refreshAfter());
   stream.onerror = () => {
     byId("doing").textContent = "Reconnecting. Nothing is lost";
-    if (stream.readyState === EventSource.CLOSED) refreshAfter(); // refused: the browser will not try again
+    // Refused, as by a proxy during a restart. The browser gives up, and the page may be finished meanwhile.
+    if (stream.readyState === EventSource.CLOSED) refreshAfter({ selectOOB: "#title,#prose" });
   };
 }
 
@@ -42,9 +43,9 @@ function showProse({ keep, extend, add }) {
 }
 
 // Only what follows the prose is replaced, so the line being read stays where it is.
-async function refreshAfter() {
+async function refreshAfter(extra = {}) {
   stopFollowing();
-  const swap = { target: "#after", select: "#after", swap: "outerHTML" };
+  const swap = { target: "#after", select: "#after", swap: "outerHTML", ...extra };
   await htmx.ajax("GET", byId("after").dataset.address, swap).catch(() => {});
   history.replaceState(null, "", byId("after").dataset.address);
   retry = setTimeout(follow, RETRY_MS);

@@ -35,7 +35,7 @@ class StoryForm(forms.Form):
         rows=4,
         required=True,
         label="Who are you, and what is the trouble? One line is enough.",
-        example="A ferry pilot who owes the river a favour",
+        example="For example: a ferry pilot who owes the river a favour",
         error_messages={"required": "Write a line about who you are in this story, or pick a sample idea."},
     )
     length = forms.TypedChoiceField(choices=LENGTHS, coerce=int, empty_value=None, required=False)

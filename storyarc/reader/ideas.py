@@ -3,7 +3,7 @@
 IDEAS = {
     "Mystery": (
         "You write the obituaries for an island newspaper. "
-        "This morning someone paid cash for three, dated next week, and one of them is your sister's."
+        "This morning someone paid cash for three, dated next week, and one of them is your sister’s."
     ),
     "Fantasy": (
         "You are the royal food taster, and you have known for a month that the queen is being poisoned. "
@@ -22,7 +22,7 @@ IDEAS = {
         "Now both sides are building a peace on it, and the other interpreter wants a word."
     ),
     "Comedy": (
-        "You are a retired getaway driver of seventy-eight. Your care home's bridge club is planning "
+        "You are a retired getaway driver of seventy-eight. Your care home’s bridge club is planning "
         "a robbery, and planning it so badly that you can no longer keep quiet."
     ),
     "Romance": (
