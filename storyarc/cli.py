@@ -27,16 +27,13 @@ def prepare_database() -> None:
     from django.db import DatabaseError, connection
     from filelock import FileLock
 
+    django.setup()
+    driver = connection.Database  # type: ignore[attr-defined]
     try:
-        django.setup()
         # A direct connection says at once why it failed, where the pool would only time out.
-        connection.Database.connect(**connection.get_connection_params()).close()
+        driver.connect(**connection.get_connection_params()).close()
         with FileLock(settings.STORYARC_HOME / "migrate.lock"):
             call_command("migrate", verbosity=0, skip_checks=True)
-    except OSError as error:
-        sys.exit(
-            f"The data folder cannot be used: {error}. Set STORYARC_HOME to a folder that you can write to."
-        )
-    except (DatabaseError, connection.Database.Error) as error:
+    except (DatabaseError, driver.Error) as error:
         sys.exit(f"The database cannot be opened: {' '.join(str(error).split())}")
     connection.close()

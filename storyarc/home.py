@@ -11,7 +11,10 @@ from filelock import FileLock
 def prepare_home() -> Path:
     home = Path(os.environ.get("STORYARC_HOME") or platformdirs.user_data_dir("storyarc", appauthor=False))
     home = home.expanduser().resolve()
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SystemExit(f"The data folder cannot be made: {error}. Set STORYARC_HOME to another.") from None
     return home
 
 

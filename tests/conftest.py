@@ -24,3 +24,9 @@ def models_folder():
     folder = Path(platformdirs.user_cache_dir("storyarc-tests", appauthor=False))
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("STORYARC_TEST_NO_SKIPS"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

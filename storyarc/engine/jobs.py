@@ -5,9 +5,9 @@ Every change here holds the story's lock, so a click and a finishing job cannot 
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from storyarc.engine import hub
@@ -26,8 +26,11 @@ def locked(story_id: int) -> Iterator[None]:
         transaction.on_commit(lambda: hub.announce(story_id))
 
 
-def load(job_id: UUID) -> Job:
-    return Job.objects.select_related("story", "choice").get(pk=job_id)
+def running(run_id: str) -> QuerySet[Job]:
+    """The job of this run; none if the run is over, or its story has been deleted."""
+    job_id, _, number = run_id.partition(":")
+    jobs = Job.objects.select_related("story", "choice")
+    return jobs.filter(pk=job_id, run=int(number), status=Job.Status.RUNNING)
 
 
 def run(job: Job) -> None:
@@ -60,14 +63,12 @@ def enter_stage(job: Job, stage: str) -> None:
     hub.announce(job.story_id)
 
 
-def finish(job_id: UUID, save: Callable[[Job], None]) -> None:
+def finish(run_id: str, save: Callable[[Job], None]) -> None:
     """Save the job's work and start what comes next, all or nothing, and only once."""
-    with locked(load(job_id).story_id):
-        job = load(job_id)
-        if job.status != Job.Status.RUNNING:
-            return
+    with locked(running(run_id).get().story_id):
+        job = running(run_id).get()
         save(job)
-        Job.objects.filter(pk=job_id).update(status=Job.Status.DONE, stage="")
+        running(run_id).update(status=Job.Status.DONE, stage="")
         if kind := _next_kind(job):
             run(Job(story=job.story, choice=job.choice, kind=kind))
         release_waiting(job.story_id)
@@ -84,11 +85,10 @@ def _next_kind(job: Job) -> Job.Kind | None:
     return None
 
 
-def fail(job_id: UUID, stage: str, message: str) -> None:
-    if job := Job.objects.filter(pk=job_id).first():
+def fail(run_id: str, stage: str, message: str) -> None:
+    if job := running(run_id).first():
         with locked(job.story_id):
-            running = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING)
-            running.update(status=Job.Status.FAILED, stage=stage, error=message)
+            running(run_id).update(status=Job.Status.FAILED, stage=stage, error=message)
             release_waiting(job.story_id)
         _forget_text(job)
 

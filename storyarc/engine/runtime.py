@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from storyarc.engine import jobs
 from storyarc.engine.durable import system_database_url
 from storyarc.engine.models import Job
-from storyarc.engine.steps import UNEXPECTED
+from storyarc.engine.steps import UNEXPECTED, interrupt_workflows
 from storyarc.engine.workflows import WORKFLOWS
 from storyarc.llm import client
 from storyarc.llm.builtin import server
@@ -51,6 +51,8 @@ async def engine_running(role: str) -> AsyncIterator[None]:
             yield
         finally:
             jobs.job_due.disconnect(start_soon)
+            await asyncio.gather(*starting)
+            await interrupt_workflows()
             await asyncio.to_thread(DBOS.destroy)
             await client.close_clients()
             server.stop()
@@ -73,10 +75,10 @@ async def _launch(executor_id: str) -> None:
 async def _start(job: Job) -> None:
     try:
         with SetWorkflowID(job.workflow_id()):
-            await DBOS.start_workflow_async(WORKFLOWS[job.kind], job.id)
+            await DBOS.start_workflow_async(WORKFLOWS[job.kind], job.workflow_id())
     except Exception:
         logger.exception("Job %s could not be started", job.id)
-        await in_database(jobs.fail, job.id, "", UNEXPECTED)
+        await in_database(jobs.fail, job.workflow_id(), "", UNEXPECTED)
 
 
 def _locks() -> Path:

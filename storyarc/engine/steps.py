@@ -3,11 +3,11 @@
 Steps pass only ids. Replies stay with their operations, so a workflow's record holds no story and no key.
 """
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial, wraps
 from typing import Any
-from uuid import UUID
 
 from dbos import DBOS
 
@@ -21,10 +21,13 @@ from storyarc.operations.record import completed
 
 logger = logging.getLogger(__name__)
 
-Step = Callable[[UUID], Coroutine[Any, Any, None]]
+Step = Callable[[str], Coroutine[Any, Any, None]]
 UNEXPECTED = (
     "Something went wrong inside storyarc. Try again; if it happens again, the server's log has the cause."
 )
+GRACE_SECONDS = 0.5
+
+_under_way: set[asyncio.Task[Any]] = set()
 
 
 class StageFailed(Exception):
@@ -34,17 +37,16 @@ class StageFailed(Exception):
 def stage(name: str, make_call: Callable[[Job], Call | None]) -> Step:
     """A step that performs one operation, unless it is not needed, done already, or skipped by the reader."""
 
-    def prepare(job_id: UUID) -> tuple[Job, Call | None]:
-        job = jobs.load(job_id)
-        is_wanted = job.status == Job.Status.RUNNING and name not in job.skipped
-        call = make_call(job) if is_wanted else None
+    def prepare(run_id: str) -> tuple[Job, Call | None]:
+        job = jobs.running(run_id).get()
+        call = None if name in job.skipped else make_call(job)
         if call is None or completed(name, call.subject_key):
             return job, None
         jobs.enter_stage(job, name)
         return job, call
 
-    async def step(job_id: UUID) -> None:
-        job, call = await in_database(prepare, job_id)
+    async def step(run_id: str) -> None:
+        job, call = await in_database(prepare, run_id)
         if call is None:
             return
         try:
@@ -65,34 +67,46 @@ def stage(name: str, make_call: Callable[[Job], Call | None]) -> Step:
 def saving(save: Callable[[Job], None]) -> Step:
     """A step that stores something midway. It may run twice."""
 
-    async def step(job_id: UUID) -> None:
-        await in_database(lambda: save(jobs.load(job_id)))
+    async def step(run_id: str) -> None:
+        await in_database(lambda: save(jobs.running(run_id).get()))
 
     return DBOS.step(name=save.__name__)(step)
 
 
 def finishing(save: Callable[[Job], None]) -> Step:
-    async def step(job_id: UUID) -> None:
-        await in_database(jobs.finish, job_id, save)
+    async def step(run_id: str) -> None:
+        await in_database(jobs.finish, run_id, save)
 
     return DBOS.step(name=f"finish_with_{save.__name__}")(step)
 
 
 @DBOS.step()
-async def record_failure(job_id: UUID, stage_name: str, message: str) -> None:
-    await in_database(jobs.fail, job_id, stage_name, message)
+async def record_failure(run_id: str, stage_name: str, message: str) -> None:
+    await in_database(jobs.fail, run_id, stage_name, message)
 
 
-def job_workflow(body: Callable[[UUID], Awaitable[None]]) -> Step:
+def job_workflow(body: Callable[[str], Awaitable[None]]) -> Step:
     @wraps(body)
-    async def workflow(job_id: UUID) -> None:
+    async def workflow(run_id: str) -> None:
+        if task := asyncio.current_task():
+            _under_way.add(task)
+            task.add_done_callback(_under_way.discard)
         try:
-            await body(job_id)
+            await body(run_id)
         except StageFailed as failure:
-            await record_failure(job_id, *failure.args)
+            await record_failure(run_id, *failure.args)
         except Exception:
-            if await in_database(Job.objects.filter(pk=job_id).exists):  # else its story was deleted
-                logger.exception("Job %s failed", job_id)
-                await record_failure(job_id, "", UNEXPECTED)
+            if await in_database(jobs.running(run_id).exists):  # else nothing depends on this run any more
+                logger.exception("Job %s failed", run_id)
+                await record_failure(run_id, "", UNEXPECTED)
 
     return DBOS.workflow(name=body.__name__)(workflow)
+
+
+async def interrupt_workflows() -> None:
+    """Let those that are nearly done finish. The rest stay pending in DBOS, and go on at the next start."""
+    if _under_way:
+        await asyncio.wait(_under_way, timeout=GRACE_SECONDS)
+    for task in _under_way:
+        task.cancel()
+    await asyncio.gather(*_under_way, return_exceptions=True)

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from uuid import UUID
 
 from storyarc.engine import beginning, following, planning, reckoning, rewriting, writing
 from storyarc.engine.models import Job
@@ -28,41 +27,41 @@ save_outcome = finishing(reckoning.save_outcome)
 
 
 @job_workflow
-async def begin_story(job_id: UUID) -> None:
-    await find_spine(job_id)
-    await save_title(job_id)
+async def begin_story(run_id: str) -> None:
+    await find_spine(run_id)
+    await save_title(run_id)
     # Both run to their end before a failure is reported, so that trying again never overlaps one.
     results = await asyncio.gather(
-        draft_structure(job_id), give_first_agendas(job_id), return_exceptions=True
+        draft_structure(run_id), give_first_agendas(run_id), return_exceptions=True
     )
     for result in results:
         if isinstance(result, BaseException):
             raise result
-    await save_beginning(job_id)
+    await save_beginning(run_id)
 
 
 @job_workflow
-async def write_page(job_id: UUID) -> None:
-    await plan(job_id)
-    await save_own_plan(job_id)
-    await write(job_id)
-    await save_page(job_id)
+async def write_page(run_id: str) -> None:
+    await plan(run_id)
+    await save_own_plan(run_id)
+    await write(run_id)
+    await save_page(run_id)
 
 
 @job_workflow
-async def follow_up(job_id: UUID) -> None:
-    await analyse(job_id)
+async def follow_up(run_id: str) -> None:
+    await analyse(run_id)
     with suppress(StageFailed):  # the story goes on under its present version, and the outcome says so
-        await rewrite_spine(job_id)
-        await rewrite_structure(job_id)
-    await resolve_agendas(job_id)
-    await save_outcome(job_id)
+        await rewrite_spine(run_id)
+        await rewrite_structure(run_id)
+    await resolve_agendas(run_id)
+    await save_outcome(run_id)
 
 
 @job_workflow
-async def plan_choices(job_id: UUID) -> None:
-    await plan(job_id)
-    await save_all_plans(job_id)
+async def plan_choices(run_id: str) -> None:
+    await plan(run_id)
+    await save_all_plans(run_id)
 
 
 WORKFLOWS: dict[str, Step] = {

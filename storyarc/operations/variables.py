@@ -54,7 +54,7 @@ class StructureVariables(StoryVariables):
 
 
 class BranchVariables(StoryVariables):
-    gives_way = ("summaries", "canon", "promises", "cast")
+    gives_way: ClassVar[tuple[str, ...]] = ("summaries", "canon", "promises", "cast")
 
     outline: Outline | None = Field(
         None, description="The acts and beats, marked with this branch's progress."
@@ -91,7 +91,7 @@ class PlannerVariables(SceneVariables):
 
 
 class WriterVariables(SceneVariables):
-    gives_way = ("earlier_pages", *SceneVariables.gives_way)
+    gives_way: ClassVar[tuple[str, ...]] = ("earlier_pages", *SceneVariables.gives_way)
 
     earlier_pages: tuple[str, ...] = Field((), description="The prose of the pages just before the last one.")
     action: str = Field(description="What the reader chose or typed.")

@@ -165,7 +165,7 @@ class Page(WriteOnce):
     state = ValueField(WorldState)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = PageQuerySet.as_manager()
+    objects = PageQuerySet.as_manager()  # type: ignore[misc]
 
     def __str__(self) -> str:
         return f"Page {self.depth} (#{self.pk})"

@@ -10,16 +10,16 @@ from tests.support.factories import SetupFactory
 PATIENCE_S = 120
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
+def wait_until(condition, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
     return result
 
 
-def settle():
-    wait_until(lambda: not Job.objects.filter(status=Job.Status.RUNNING).exists())
+def settle(patience_s=PATIENCE_S):
+    wait_until(lambda: not Job.objects.filter(status=Job.Status.RUNNING).exists(), patience_s)
 
 
 def page_of(choice):

@@ -7,7 +7,7 @@ from pydantic import Field
 from storyarc.craft.cast import CastUpdates, CharacterUpdate
 from storyarc.craft.pages import PageDraft, Plan, Plans
 from storyarc.craft.values import Reply, Text, sized
-from storyarc.craft.world import Fact, StateChanges
+from storyarc.craft.world import StateChanges
 from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.variables import PlannerVariables, ResolverVariables, WriterVariables
 
@@ -17,7 +17,7 @@ VALENCE: dict[Attitude, int] = {"hostile": -4, "wary": -2, "neutral": 0, "friend
 
 class ShortPlan(Reply):
     result: Text = Field(description="one sentence: what comes of the action")
-    turn: str = Field("", description="one sentence: the new thing that happens next")
+    turn: str = Field("", description="one sentence: the event that follows")
     others_present: tuple[str, ...] = Field((), description="names", json_schema_extra=sized(0, 2))
 
 
@@ -34,14 +34,13 @@ class ShortPlans(CompactReply):
 
 
 class ShortPage(CompactReply):
-    narrative: Text
+    narrative: Text = Field(description="three paragraphs")
     choices: tuple[str, ...] = Field((), description="each under 12 words, starting with a verb")
     summary: Text = Field(description="one short sentence: what you did, and what came of it")
     location: str = Field("", description="a few words")
-    new_fact: str = Field("", description="one short lasting fact from this page")
 
     def expand(self, variables: WriterVariables) -> PageDraft:
-        changes = StateChanges(location=self.location, canon_added=(Fact(text=self.new_fact),))
+        changes = StateChanges(location=self.location)
         return PageDraft(
             narrative=self.narrative, choices=self.choices, summary=self.summary, state_changes=changes
         )
