@@ -9,6 +9,7 @@ from storyarc.reader.first_run.addresses import base_url_from
 
 PRESETS = [provider for provider in PROVIDERS.values() if provider.key != "builtin"]
 SMALLEST_CONTEXT, LARGEST_CONTEXT = 2048, 100_000_000
+KEY_IS_SAVED = "A key is saved. Leave this empty to keep it. It is only sent to the address it was saved for."
 VERBATIM = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 
 
@@ -27,6 +28,7 @@ class AddressForm(forms.Form):
     key = forms.CharField(
         label="API key",
         required=False,
+        help_text="Stored encrypted, and never shown again.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
     )
 
@@ -60,7 +62,7 @@ class ProviderForm(AddressForm):
 
     model = forms.CharField(
         max_length=500,
-        widget=forms.TextInput(VERBATIM),
+        widget=forms.TextInput(VERBATIM | {"placeholder": "Type a name, or list them"}),
         error_messages={"required": "Pick a model from the list, or type its name."},
     )
     context_size = forms.IntegerField(
@@ -83,9 +85,11 @@ class ProviderForm(AddressForm):
     def showing(cls, connection: Connection) -> "ProviderForm":
         if connection.is_builtin:
             return cls(initial={"provider": PRESETS[0].key, "base_url": PRESETS[0].base_url})
-        return cls(
-            initial={name: getattr(connection, name) for name in ("provider", "base_url", *cls.SETTINGS)}
-        )
+        shown = ("provider", "base_url", *cls.SETTINGS)
+        form = cls(initial={name: getattr(connection, name) for name in shown})
+        if connection.encrypted_key:
+            form.fields["key"].help_text = KEY_IS_SAVED
+        return form
 
     def clean(self) -> dict[str, Any]:
         if not self.has_error("provider") and not self.has_error("base_url"):

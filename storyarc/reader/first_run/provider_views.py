@@ -67,10 +67,7 @@ async def _check(endpoint: Endpoint) -> float:
 def _answer(request: HttpRequest, part: str, **found: Any) -> HttpResponse:
     if getattr(request, "htmx", False):
         return render(request, f"first_run/provider.html#{part}", {part: found})
-    return show_screen(
-        request, form=ProviderForm(initial=request.POST.dict() | _ticks(request)), **{part: found}
-    )
-
-
-def _ticks(request: HttpRequest) -> dict[str, Any]:
-    return {name: name in request.POST for name in ("small_model", "takes_schema")}
+    # Unbound, because the report has the errors, and listing models needs no model yet.
+    typed = ProviderForm(request.POST)
+    as_typed = ProviderForm(initial={field.name: field.data for field in typed})
+    return show_screen(request, form=as_typed, **{part: found})

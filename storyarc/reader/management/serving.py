@@ -1,0 +1,99 @@
+"""The site under uvicorn, for `serve` and `runserver`."""
+
+import asyncio
+import errno
+import logging
+import re
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from django.conf import settings
+from django.core.management.base import CommandError, OutputWrapper
+from django.db import connection
+
+from storyarc.reader.first_run.owner import owner_link
+
+# A reader's stream stays open for minutes, and picks up again after a restart.
+GRACE_S = 2
+EVERY_ADDRESS = ("0.0.0.0", "::")
+OTHER_NAMES = (
+    "It listens on every address, but answers only to the names that it knows. To reach it from another\n"
+    "device, list this computer's names: STORYARC_ALLOWED_HOSTS=192.168.1.20,stories.example.com"
+)
+
+
+class Site(uvicorn.Server):
+    """Takes its port at once, so that a taken one is reported before any work starts."""
+
+    def __init__(self, host: str, port: int, out: OutputWrapper, *, log_requests: bool = False) -> None:
+        self.listener = _listen(host, port)
+        self.out, self.greeting = out, greeting(host, self.listener.getsockname()[1])
+        if host not in EVERY_ADDRESS:
+            settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, _in_url(host)]
+        super().__init__(
+            uvicorn.Config(
+                "storyarc.asgi:application",
+                lifespan="on",
+                ws="none",
+                log_config=None,
+                access_log=log_requests,
+                timeout_graceful_shutdown=GRACE_S,
+            )
+        )
+        _tune_logs(stopping=lambda: self.should_exit)
+
+    def run_until_stopped(self) -> None:
+        self.run([self.listener])
+        if not self.started:
+            raise CommandError("storyarc could not start. The cause is above.")
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            self.out.write(self.greeting)
+            self.out.flush()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OverflowError:
+        raise CommandError(f"{port} is not a port. Choose one from 1 to 65535.") from None
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise CommandError(f"Port {port} is in use. Stop what uses it, or choose another port.") from None
+        raise CommandError(f"storyarc cannot listen on {host}, port {port}: {error}") from None
+
+
+def greeting(host: str, port: int) -> str:
+    url = f"http://{'localhost' if host in EVERY_ADDRESS else _in_url(host)}:{port}"
+    lines = [f"storyarc is running at {url}/ (Ctrl-C stops it)", f"Its data is in {settings.STORYARC_HOME}"]
+    if host in EVERY_ADDRESS:
+        lines += ["", OTHER_NAMES]
+    if link := owner_link():
+        lines += ["", "Open this one-time link to create the owner's account:", f"  {url}{link}"]
+    connection.close()
+    return "\n".join(lines)
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def _tune_logs(stopping: Callable[[], bool]) -> None:
+    requests = logging.getLogger("uvicorn.access")
+    requests.setLevel(logging.INFO)
+    requests.addFilter(_hide_token)
+    logging.getLogger("uvicorn.error").addFilter(lambda record: not (stopping() and _is_cut_off(record)))
+
+
+def _hide_token(record: logging.LogRecord) -> bool:
+    record.msg, record.args = re.sub(r"(token(=|%3D))[\w-]+", r"\1…", record.getMessage()), ()
+    return True
+
+
+def _is_cut_off(record: logging.LogRecord) -> bool:
+    """Cutting off an open stream is how a stop is meant to go, though uvicorn reports it as an error."""
+    error = record.exc_info[1] if record.exc_info else None
+    return isinstance(error, asyncio.CancelledError) or "graceful shutdown" in record.getMessage()
