@@ -1,0 +1,71 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from unfold.decorators import display
+
+from storyarc.operations.models import Operation
+from storyarc.stories.models import Story
+from storyarc.studio.admin.base import STATUS_COLOURS, RecordAdmin
+from storyarc.studio.templatetags import studio as show
+
+
+def attach_stories(operations: list[Any]) -> None:
+    """An operation names its story by a plain key, which no join can follow."""
+    keys = (operation.story_key.removeprefix("story:") for operation in operations)
+    stories = {story.key: story for story in Story.objects.filter(pk__in=set(filter(str.isdecimal, keys)))}
+    for operation in operations:
+        operation.story = stories.get(operation.story_key)
+
+
+@admin.register(Operation)
+class OperationAdmin(RecordAdmin):
+    change_form_template = "studio/operation.html"
+    list_after_template = "studio/figures_note.html"
+    list_display = ("label", "story", "state", "model_name", "prompt", "output", "price", "times", "started")
+    list_filter = ("status", "type", "created_at")
+    search_fields = ("label", "model")
+    ordering = ("-id",)
+    bulky = ("variables", "result", "notes", "error")
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        attach_stories(list(changelist.result_list))
+        return changelist
+
+    def details(self, row: Operation) -> dict[str, Any]:
+        attach_stories([row])
+        return {"attempts": list(row.attempts.all())}
+
+    def story(self, operation: Any) -> str | None:
+        return show.link_to(operation.story) if operation.story else None
+
+    @display(description="status", ordering="status", label=STATUS_COLOURS)  # type: ignore[untyped-decorator]
+    def state(self, operation: Operation) -> str:
+        return operation.status
+
+    @admin.display(description="model", ordering="model")
+    def model_name(self, operation: Operation) -> str:
+        return operation.model
+
+    @admin.display(description="prompt / context", ordering="prompt_tokens")
+    def prompt(self, operation: Operation) -> str:
+        return (
+            f"{show.tokens(operation.prompt_tokens, operation.tokens_estimated)} / {operation.context_size:,}"
+        )
+
+    @admin.display(ordering="output_tokens")
+    def output(self, operation: Operation) -> str:
+        return show.tokens(operation.output_tokens, operation.tokens_estimated)
+
+    @admin.display(description="cost", ordering="cost")
+    def price(self, operation: Operation) -> str:
+        return show.cost(operation)
+
+    @admin.display(description="first token / all", ordering="total_s")
+    def times(self, operation: Operation) -> str:
+        return f"{show.seconds(operation.first_token_s)} / {show.seconds(operation.total_s)}"
+
+    @admin.display(description="started (UTC)", ordering="id")
+    def started(self, operation: Operation) -> str:
+        return f"{operation.created_at:%d %b %H:%M}"

@@ -1,0 +1,71 @@
+"""Showing records in words. An unknown figure is never shown as 0, and an estimate has a ≈."""
+
+from typing import Any
+
+from django import template
+from django.db.models import Model
+from django.urls import reverse
+from django.utils.html import format_html
+
+from storyarc.operations.models.operation import Figures
+from storyarc.stories.models import Outcome
+
+register = template.Library()
+
+UNKNOWN = "unknown"
+
+
+@register.filter
+def link_to(row: Model) -> str:
+    url = reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
+    return format_html('<a class="studio-link" href="{}">{}</a>', url, row)
+
+
+def _mark(is_estimate: bool) -> str:
+    return "≈" if is_estimate else ""
+
+
+@register.filter
+def tokens(count: int | None, is_estimate: bool = False) -> str:
+    return UNKNOWN if count is None else f"{_mark(is_estimate)}{count:,}"
+
+
+@register.filter
+def cost(figures: Figures) -> str:
+    if figures.cost is None:
+        return UNKNOWN
+    dollars = "< $0.0001" if 0 < figures.cost < 0.0001 else f"${figures.cost:.4f}"
+    return _mark(figures.cost_estimated) + dollars
+
+
+@register.filter
+def seconds(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return "< 0.1 s" if value < 0.1 else f"{value:.1f} s"
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ").lower()
+
+
+@register.filter
+def gate_result(outcome: Outcome) -> str:
+    if outcome.unanalysed:
+        return "Not analysed"
+    if outcome.verdict.concluded_beat_id:
+        return f"Concluded beat {outcome.verdict.concluded_beat_id}"
+    return "Overruled the analyst" if outcome.verdict.overruled else "No beat concluded"
+
+
+@register.inclusion_tag("studio/value.html")
+def readable(value: Any) -> dict[str, Any]:
+    """JSON as nested lists of plain text."""
+    if isinstance(value, dict) and value:
+        return {"fields": list(value.items())}
+    if isinstance(value, list) and value:
+        return {"entries": value}
+    if isinstance(value, bool):
+        return {"text": "yes" if value else "no"}
+    return {"text": "–" if value in (None, "", [], {}) else value}
