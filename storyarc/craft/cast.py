@@ -69,7 +69,7 @@ def is_named(name: str, names: Sequence[str]) -> bool:
 
 
 def present(cast: Cast, names: Sequence[str]) -> tuple[Character, ...]:
-    return tuple(character for character in cast.characters if is_named(character.name, names))
+    return tuple(character for character in cast.characters if is_named(character.name, names))[-SHOWN:]
 
 
 def foreground(cast: Cast, names: Sequence[str] = ()) -> tuple[Character, ...]:

@@ -80,5 +80,5 @@ def _is_overdue(promise: Promise, active: Beat | None) -> bool:
 
 
 def most_pressing(promises: Sequence[Promise]) -> tuple[Promise, ...]:
-    weights = ((p.scope == "STORY", URGENCY_RANK[p.suggested_urgency], p.overdue) for p in promises)
+    weights = ((URGENCY_RANK[p.suggested_urgency], p.scope == "STORY", p.overdue) for p in promises)
     return foremost(promises, SHOWN, weights)

@@ -99,9 +99,7 @@ def apply_rewrite(
     if new_beats > beats_that_fit(old, depth):
         raise UnusableReply(f"{new_beats} new beats are too many: {beats_that_fit(old, depth)} fit in all")
     ceiling = old.max_pages if kind == "pacing" else length or LONGEST
-    budget = _rebudgeted(
-        draft.pacing_budget or old.pacing_budget, floor=depth + new_beats + 1, ceiling=ceiling
-    )
+    budget = _rebudgeted(old.pacing_budget, draft.pacing_budget, floor=depth + new_beats + 1, ceiling=ceiling)
     return Rewritten(
         structure=checked(structure.but(pacing_budget=budget)),
         preserved_beat_ids=tuple(beat.id for beat in concluded),
@@ -120,15 +118,21 @@ def _refilled(room: Room, draft: ActDraft, concluded: Sequence[Beat]) -> Act:
     return numbered_act(room.act, draft, [*(beat for beat in concluded if beat.act == room.act), *new])
 
 
-def _rebudgeted(wanted: PacingBudget, *, floor: int, ceiling: int) -> PacingBudget:
-    budget = ordered_budget(wanted)
+def _rebudgeted(old: PacingBudget, wanted: PacingBudget | None, *, floor: int, ceiling: int) -> PacingBudget:
+    # A figure that is left out stays as it was, and does not fall back to a new story's.
+    given = wanted.model_dump(exclude_unset=True) if wanted else {}
+    budget = old.but(**given)
+    if "target_pages_min" not in given:
+        budget = with_maximum(budget, budget.target_pages_max)
+    budget = ordered_budget(budget)
     return with_maximum(budget, min(ceiling, max(floor, budget.target_pages_max)))
 
 
 def revise_spine(old: Spine, new: Spine, element: SpineElement) -> Spine:
     """The new spine, in the story's own tone, provided that the broken element really changed."""
-    fields = ELEMENT_FIELDS[element]
-    if all(normalised(getattr(old, name)) == normalised(getattr(new, name)) for name in fields):
-        raise UnusableReply(f"{' and '.join(fields)} must change: the story has left the old behind")
     given = new.model_dump(exclude_unset=True, exclude={"tone_feel", "tone_avoid"})
-    return old.but(**{name: value for name, value in given.items() if value})
+    revised = old.but(**{name: value for name, value in given.items() if value})
+    fields = ELEMENT_FIELDS[element]
+    if all(normalised(getattr(old, name)) == normalised(getattr(revised, name)) for name in fields):
+        raise UnusableReply(f"{' or '.join(fields)} must change: the story has left the old behind")
+    return revised

@@ -10,9 +10,10 @@ NeedWantDynamic = Annotated[Literal["CONVERGENT", "DIVERGENT", "SUBSTITUTIVE", "
 CharacterArc = Annotated[Literal["POSITIVE_CHANGE", "FLAT", "DISILLUSIONMENT", "FALL", "CORRUPTION"], UPPER]
 SpineElement = Literal["dramatic_question", "antagonistic_force", "need_want"]
 
+# An element has been replaced once one of its fields has changed.
 ELEMENT_FIELDS: dict[SpineElement, tuple[str, ...]] = {
     "dramatic_question": ("dramatic_question",),
-    "antagonistic_force": ("antagonistic_force", "pressure_mechanism"),
+    "antagonistic_force": ("antagonistic_force",),
     "need_want": ("need", "want", "need_want_dynamic"),
 }
 

@@ -35,7 +35,7 @@ def judge(
     if is_ending or counted.active(structure) is None:
         return verdict
     verdict = verdict.but(
-        deviation=_deviation(analysis, structure, counted),
+        deviation=_deviation(screen_deviation(analysis, structure, before)),
         stalled=pacing.is_stalled(structure, counted, analysis),
         missing_midpoint=pacing.misses_midpoint(structure, counted, depth),
     )
@@ -44,6 +44,14 @@ def judge(
     if order is None and analysis.recommended_action == "rewrite":
         order = RewriteOrder(kind="pacing", reason=verdict.nudge)
     return _ordered(verdict, order, structure, counted, depth) if order else verdict
+
+
+def screen_deviation(analysis: Analysis, structure: Structure, before: Progress) -> Analysis:
+    """The analysis as it is stored: a deviation needs a reason, and names only beats that are still open."""
+    counted = before.after_page(_conclusion(analysis, structure, before).resolution)
+    broken = known_ids(analysis.invalidated_beat_ids, (beat.id for beat in counted.remaining(structure)))
+    holds = analysis.deviation_detected and bool(analysis.deviation_reason and broken)
+    return analysis.but(deviation_detected=holds, invalidated_beat_ids=broken)
 
 
 def progress_after(
@@ -66,13 +74,13 @@ def _conclusion(analysis: Analysis, structure: Structure, before: Progress) -> V
     )
 
 
-def _deviation(analysis: Analysis, structure: Structure, counted: Progress) -> RewriteOrder | None:
-    broken = known_ids(analysis.invalidated_beat_ids, (beat.id for beat in counted.remaining(structure)))
-    element, reason = analysis.spine_invalidated_element, analysis.spine_deviation_reason
-    if analysis.spine_deviation_detected and element and reason:
+def _deviation(screened: Analysis) -> RewriteOrder | None:
+    broken, element = screened.invalidated_beat_ids, screened.spine_invalidated_element
+    if screened.spine_deviation_detected and element:
+        reason = screened.spine_deviation_reason or screened.deviation_reason or screened.narrative_summary
         return RewriteOrder(kind="spine", reason=reason, invalidated_beat_ids=broken, spine_element=element)
-    if analysis.deviation_detected and analysis.deviation_reason and broken:
-        return RewriteOrder(kind="deviation", reason=analysis.deviation_reason, invalidated_beat_ids=broken)
+    if screened.deviation_detected:
+        return RewriteOrder(kind="deviation", reason=screened.deviation_reason, invalidated_beat_ids=broken)
     return None
 
 

@@ -1,8 +1,9 @@
 """The calls that follow every page: the analyst and the agenda resolver."""
 
-from storyarc.craft.analysis import clean_analysis
+from storyarc.craft.analysis import Analysis, clean_analysis
 from storyarc.craft.cast import foreground, others, update_cast
 from storyarc.craft.promises import most_pressing
+from storyarc.craft.verdict import screen_deviation
 from storyarc.craft.world import WorldState, capped
 from storyarc.engine.context import branch_variables, story_variables
 from storyarc.engine.models import Job
@@ -11,6 +12,7 @@ from storyarc.operations.calls import Call, Cleaned
 from storyarc.operations.recipes import recipe_for
 from storyarc.operations.record import completed
 from storyarc.operations.variables import AnalystVariables, PageChanges, ResolverVariables
+from storyarc.stories.branch import Branch
 from storyarc.stories.models import Page
 
 
@@ -31,10 +33,14 @@ def analyst_call(job: Job) -> Call | None:
         narrative=page.narrative,
     )
     return reckoning.call(recipe_for("analyst", job.story.preset_id), variables).cleaned_by(
-        lambda analysis: Cleaned(
-            clean_analysis(analysis, before.promises.open, page.changes.threads_resolved)
-        )
+        lambda analysis: Cleaned(_cleaned(analysis, before, page))
     )
+
+
+def _cleaned(analysis: Analysis, before: Branch, page: Page) -> Analysis:
+    assert before.version is not None
+    analysis = clean_analysis(analysis, before.promises.open, page.changes.threads_resolved)
+    return screen_deviation(analysis, before.version.structure, before.progress)
 
 
 def _changes(before: WorldState, page: Page) -> PageChanges:
