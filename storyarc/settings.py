@@ -124,4 +124,8 @@ LOGGING = {
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }
 
-UNFOLD = {"SITE_TITLE": "storyarc studio", "SITE_HEADER": "storyarc studio"}
+UNFOLD = {
+    "SITE_TITLE": "storyarc studio",
+    "SITE_HEADER": "storyarc studio",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"/{STATIC_URL}favicon.svg"}],
+}

@@ -71,6 +71,8 @@ def test_a_newcomer_goes_from_the_link_to_a_connected_provider(open_tab, site, e
     press(tab, "acme/bard")
     press(tab, "Test it")
     expect(tab.get_by_text("It works: acme/bard")).to_be_visible()
+    with tab.expect_response("**/model/test/"):
+        tab.get_by_label("Model", exact=True).press("Enter")
     assert_accessible(tab)
 
     press(tab, "Save and use it")

@@ -130,6 +130,13 @@ def test_a_story_is_deleted_whole_by_itself_or_with_its_owner(studio, model, tar
     assert [kind.objects.count() for kind in (Story, Page, Operation, Job)] == [0, 0, 0, 0]
 
 
+def test_a_deleted_story_is_named_as_text(studio, played):
+    said = studio.post(url(played.story, "delete"), {"post": "yes"}, follow=True).text
+
+    assert "The Ferry &lt;img" in said
+    assert "<img src=x>" not in said + studio.get("/admin/").text
+
+
 def test_a_failed_job_is_tried_again_by_whoever_may_change_jobs(client, model, owner):
     model.next("page_writer", HttpError(401))
     begin()

@@ -15,7 +15,6 @@ STATUS_COLOURS = {"completed": "success", "failed": "danger", "retrying": "warni
 
 class StudioAdmin(ModelAdmin):  # type: ignore[misc]  # unfold has no types
     list_per_page = 50
-    show_full_result_count = False
     show_facets = ShowFacets.NEVER
     bulky: tuple[str, ...] = ()
     """Columns that the list does not load."""

@@ -48,13 +48,13 @@ class OperationAdmin(RecordAdmin):
     def model_name(self, operation: Operation) -> str:
         return operation.model
 
-    @admin.display(description="prompt / context", ordering="prompt_tokens")
+    @admin.display(description="in / context", ordering="prompt_tokens")
     def prompt(self, operation: Operation) -> str:
         return (
             f"{show.tokens(operation.prompt_tokens, operation.tokens_estimated)} / {operation.context_size:,}"
         )
 
-    @admin.display(ordering="output_tokens")
+    @admin.display(description="out", ordering="output_tokens")
     def output(self, operation: Operation) -> str:
         return show.tokens(operation.output_tokens, operation.tokens_estimated)
 
@@ -62,10 +62,10 @@ class OperationAdmin(RecordAdmin):
     def price(self, operation: Operation) -> str:
         return show.cost(operation)
 
-    @admin.display(description="first token / all", ordering="total_s")
+    @admin.display(description="first / total", ordering="total_s")
     def times(self, operation: Operation) -> str:
         return f"{show.seconds(operation.first_token_s)} / {show.seconds(operation.total_s)}"
 
-    @admin.display(description="started (UTC)", ordering="id")
+    @admin.display(description="started", ordering="created_at")
     def started(self, operation: Operation) -> str:
         return f"{operation.created_at:%d %b %H:%M}"

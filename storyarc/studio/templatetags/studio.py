@@ -34,7 +34,7 @@ def tokens(count: int | None, is_estimate: bool = False) -> str:
 def cost(figures: Figures) -> str:
     if figures.cost is None:
         return UNKNOWN
-    dollars = "< $0.0001" if 0 < figures.cost < 0.0001 else f"${figures.cost:.4f}"
+    dollars = "<$0.0001" if 0 < figures.cost < 0.0001 else f"${figures.cost:.4f}"
     return _mark(figures.cost_estimated) + dollars
 
 
@@ -42,7 +42,7 @@ def cost(figures: Figures) -> str:
 def seconds(value: float | None) -> str:
     if value is None:
         return UNKNOWN
-    return "< 0.1 s" if value < 0.1 else f"{value:.1f} s"
+    return ("<0.1" if value < 0.1 else f"{value:.1f}") + "\N{NO-BREAK SPACE}s"
 
 
 @register.filter
