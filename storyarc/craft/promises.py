@@ -38,7 +38,7 @@ class NewPromise(Reply):
 class Promise(NewPromise):
     id: str
     age: int = 0
-    made_in_beat: str | None
+    made_in_beat: str | None = None  # none once the last beat has concluded
     overdue: bool = False
 
 
