@@ -6,6 +6,7 @@ from storyarc.craft.structure import StructureDraft, build_structure
 from tests.support.model import CONCLUDED
 
 ROLES = ("setup", "turning_point", "escalation", "escalation")
+QUIET_ANALYSIS = {"objective_evidence_strength": "WEAK_IMPLICIT", "narrative_summary": "So far."}
 
 
 def act_fields(name, count, **changes):
@@ -50,9 +51,7 @@ def progress(concluded=0, **changes):
 
 
 def analysis(**fields):
-    return Analysis(
-        **{"objective_evidence_strength": "WEAK_IMPLICIT", "narrative_summary": "So far."} | fields
-    )
+    return Analysis(**QUIET_ANALYSIS | fields)
 
 
 def concluding(**fields):
