@@ -15,6 +15,7 @@ import pytest
 
 from storyarc.reader.management.serving import greeting
 from tests.support.factories import PASSWORD
+from tests.support.model import ScriptedModel
 from tests.support.playing import PATIENCE_S, wait_until
 
 ROOT = Path(__file__).parents[1]
@@ -103,16 +104,29 @@ def test_serve_takes_a_fresh_folder_to_a_site_with_one_owner(run):
     assert serve.output.rstrip().endswith(link)
 
 
-def test_ctrl_c_stops_serve_quietly_though_a_request_is_open(run):
-    serve = run("serve", "--port", "0")
-    url, link = httpx2.URL(serve.url()), serve.link()
+def submit(visitor, url, **fields):
+    visitor.get(url)
+    return visitor.post(url, data=fields, headers={"X-CSRFToken": visitor.cookies["storyarc_csrf"]})
 
-    with socket.create_connection((url.host, url.port)) as unfinished:
-        unfinished.sendall(b"POST /sign-in/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
-        get(f"{url}/healthz")
-        assert serve.stop(signal.SIGINT) == 0
 
-    assert serve.output.rstrip().endswith(link)
+def test_ctrl_c_stops_serve_quietly_in_the_middle_of_a_page_and_a_restart_finishes_it(run):
+    with ScriptedModel() as model, httpx2.Client(trust_env=False, timeout=PATIENCE_S) as visitor:
+        model.hold("page_writer")
+        variables = {"STORYARC_LLM_BASE_URL": model.url, "STORYARC_LLM_MODEL": "local-model"}
+        serve = run("serve", "--port", "0", **variables)
+        url, link = serve.url(), serve.link()
+        submit(visitor, link, username="ada", password1=PASSWORD, password2=PASSWORD)
+        opening = submit(visitor, url, character_concept="A ferry pilot").headers["Location"]
+        wait_until(lambda: model.calls("page_writer"))
+
+        with visitor.stream("GET", f"{url}{opening}stream/") as stream:
+            assert stream.headers["Content-Type"].startswith("text/event-stream")
+            assert serve.stop(signal.SIGINT) == 0
+        assert serve.output.partition(link)[2].strip() == ""
+
+        model.release_all()
+        url = run("serve", "--port", "0", **variables).url()
+        assert "/pages/" in wait_until(lambda: visitor.get(f"{url}{opening}").headers.get("Location"))
 
 
 def test_a_port_in_use_is_one_line_and_starts_no_work(run, tmp_path):

@@ -15,7 +15,7 @@ from django.db import connection
 from storyarc.reader.first_run.owner import owner_link
 
 # A reader's stream stays open for minutes, and picks up again after a restart.
-GRACE_S = 2
+HANG_UP_S, GRACE_S = 1, 3
 EVERY_ADDRESS = ("0.0.0.0", "::")
 OTHER_NAMES = (
     "It listens on every address, but answers only to the names that it knows. To reach it from another\n"
@@ -54,6 +54,15 @@ class Site(uvicorn.Server):
             self.out.write(self.greeting)
             self.out.flush()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(HANG_UP_S, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        """Django ends a stream cleanly when its connection goes, but not when uvicorn cancels it."""
+        for client in list(self.server_state.connections):
+            client.transport.abort()
+
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
@@ -85,7 +94,8 @@ def _tune_logs(stopping: Callable[[], bool]) -> None:
     requests = logging.getLogger("uvicorn.access")
     requests.setLevel(logging.INFO)
     requests.addFilter(_hide_token)
-    logging.getLogger("uvicorn.error").addFilter(lambda record: not (stopping() and _is_cut_off(record)))
+    for name in ("uvicorn.error", "dbos"):
+        logging.getLogger(name).addFilter(lambda record: not (stopping() and _is_cut_off(record)))
 
 
 def _hide_token(record: logging.LogRecord) -> bool:
@@ -94,6 +104,7 @@ def _hide_token(record: logging.LogRecord) -> bool:
 
 
 def _is_cut_off(record: logging.LogRecord) -> bool:
-    """Cutting off an open stream is how a stop is meant to go, though uvicorn reports it as an error."""
+    """Work that a stop cuts off goes on after the next start, so it is no error."""
     error = record.exc_info[1] if record.exc_info else None
-    return isinstance(error, asyncio.CancelledError) or "graceful shutdown" in record.getMessage()
+    said_so = re.search("graceful shutdown|task cancelled", record.getMessage())
+    return isinstance(error, asyncio.CancelledError) or bool(said_so)
