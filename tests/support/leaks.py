@@ -1,0 +1,52 @@
+"""Finding text from other branches in what an erratic model was sent."""
+
+from collections import defaultdict
+
+from storyarc.operations.models import Attempt
+from tests.support.erratic import MARK
+
+
+class Provenance:
+    """Where in one story each marked text belongs: at a choice's page, or at None, above them all."""
+
+    def __init__(self, story):
+        self.choices = {choice.pk: choice for choice in story.choices.all()}
+        self.choice_of_page = dict(story.pages.values_list("pk", "choice_id"))
+        self.calls, self.marks_at = {}, defaultdict(set)
+        for choice in self.choices.values():
+            self.marks_at[choice.pk].update(MARK.findall(choice.text))
+        attempts = Attempt.objects.filter(operation__story_key=story.key)
+        for *call, reply, error in attempts.values_list(
+            "operation__type", "operation__subject_key", "raw_reply", "error"
+        ):
+            mark = MARK.search(reply or error)[0]
+            self.calls[mark] = call
+            self.marks_at[self._place(*call)].add(mark)
+
+    def leaks(self, prompts):
+        """A line for each call whose prompt holds a mark from off its own branch."""
+        return [
+            f"{type_name} for {subject} was sent {sorted(foreign)}"
+            for mark, (type_name, subject) in self.calls.items()
+            if (foreign := set(MARK.findall(prompts[mark])) - self._allowed(type_name, subject))
+        ]
+
+    def _place(self, type_name, subject):
+        kind, _, pk = subject.partition(":")
+        if kind != "choice":
+            return self.choice_of_page[int(pk)] if kind == "page" else None
+        # A plan is made before its page, and serves every take of it. It echoes its action's mark.
+        return self._above(int(pk)) if type_name == "page_planner" else int(pk)
+
+    def _above(self, choice_id):
+        return self.choice_of_page.get(self.choices[choice_id].source_id)
+
+    def _allowed(self, type_name, subject):
+        place, allowed = self._place(type_name, subject), set(self.marks_at[None])
+        if type_name == "page_planner":
+            offered = (choice.text for pk, choice in self.choices.items() if self._above(pk) == place)
+            allowed.update(MARK.findall(" ".join(offered)))
+        while place is not None:
+            allowed |= self.marks_at[place]
+            place = self._above(place)
+        return allowed
