@@ -21,6 +21,7 @@ class Pace(Value):
     turning_point_concluded: bool
     must_end: bool
     must_finish_beat: bool
+    beat_is_due: bool  # it has had its share of the pages, or the story cannot wait for it
     running_short: bool
 
 
@@ -29,6 +30,8 @@ def pace(structure: Structure, progress: Progress, depth: int) -> Pace:
     pages_left = structure.max_pages - depth + 1
     must_end = beats_left == 0 or pages_left <= 1
     hurried = pages_left <= beats_left + 1
+    average = round(structure.max_pages / beats)
+    has_had_its_share = progress.pages_in_current_beat + 1 >= average
     return Pace(
         depth=depth,
         **structure.pacing_budget.model_dump(),
@@ -36,11 +39,12 @@ def pace(structure: Structure, progress: Progress, depth: int) -> Pace:
         beats=beats,
         beats_left=beats_left,
         pages_in_current_beat=progress.pages_in_current_beat,
-        average_pages_per_beat=round(structure.max_pages / beats),
+        average_pages_per_beat=average,
         stall_limit=structure.stall_limit,
         turning_point_concluded=_has_turned(structure, progress),
         must_end=must_end,
         must_finish_beat=hurried and not must_end,
+        beat_is_due=hurried or depth == 1 or bool(progress.pacing_nudge) or has_had_its_share,
         running_short=not hurried and not must_end and _would_end_early(structure, progress, depth),
     )
 

@@ -21,6 +21,7 @@ from storyarc.craft.structure import (
     numbered_act,
     ordered_budget,
     with_maximum,
+    with_turning_point,
 )
 from storyarc.craft.values import Reply, UnusableReply, Value, normalised
 
@@ -101,7 +102,7 @@ def apply_rewrite(
     ceiling = old.max_pages if kind == "pacing" else length or LONGEST
     budget = _rebudgeted(old.pacing_budget, draft.pacing_budget, floor=depth + new_beats + 1, ceiling=ceiling)
     return Rewritten(
-        structure=checked(structure.but(pacing_budget=budget)),
+        structure=with_turning_point(checked(structure.but(pacing_budget=budget)), open_rooms[0].act),
         preserved_beat_ids=tuple(beat.id for beat in concluded),
         theme_evolution=draft.theme_evolution,
     )

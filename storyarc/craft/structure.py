@@ -145,8 +145,19 @@ def build_structure(draft: StructureDraft, length: int | None) -> Structure:
 
 
 def _with_hinges(structure: Structure) -> Structure:
-    first, *later = structure.acts
-    beats = [first.beats[0].but(role="setup"), *first.beats[1:]]
-    if all(beat.role != "turning_point" for beat in structure.beats[1:]):
-        beats[-1] = beats[-1].but(role="turning_point")
-    return structure.but(acts=(first.but(beats=tuple(beats)), *later))
+    return with_turning_point(_with_role(structure, "1.1", "setup"), act=1)
+
+
+def with_turning_point(structure: Structure, act: int) -> Structure:
+    """If no beat is a turning point, the last beat of this act becomes one."""
+    if any(beat.role == "turning_point" for beat in structure.beats):
+        return structure
+    return _with_role(structure, structure.acts[act - 1].beats[-1].id, "turning_point")
+
+
+def _with_role(structure: Structure, beat_id: str, role: Role) -> Structure:
+    acts = (
+        act.but(beats=tuple(beat.but(role=role) if beat.id == beat_id else beat for beat in act.beats))
+        for act in structure.acts
+    )
+    return structure.but(acts=tuple(acts))

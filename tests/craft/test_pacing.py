@@ -114,3 +114,17 @@ def test_spare_plans_are_dropped_and_too_few_are_refused():
     assert one_plan_each(plans, ["Go"]).plans == plans.plans[:1]
     with pytest.raises(UnusableReply, match="2 plans for 3 actions"):
         one_plan_each(plans, ["Go", "Stay", "Wait"])
+
+
+@pytest.mark.parametrize(
+    ("depth", "before", "is_due"),
+    [
+        (1, {}, True),
+        (4, {"pages_in_current_beat": 3}, False),
+        (5, {"pages_in_current_beat": 4}, True),
+        (2, {"pacing_nudge": "Move."}, True),
+        (24, {}, True),
+    ],
+)
+def test_a_beat_is_due_on_the_opening_after_its_share_of_pages_or_when_pressed(depth, before, is_due):
+    assert pace(structure(most=30), progress(**before), depth).beat_is_due == is_due

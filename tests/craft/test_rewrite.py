@@ -204,3 +204,11 @@ def test_a_new_spine_keeps_the_tone_and_whatever_was_left_out():
 def test_a_new_spine_must_replace_the_broken_element(element, changes):
     with pytest.raises(UnusableReply, match="must change"):
         revise_spine(SPINE, Spine(**REQUIRED | changes), element)
+
+
+def test_a_rewrite_that_leaves_no_turning_point_gets_one_at_the_end_of_the_current_act():
+    fields = rewrite_fields(2, 2, 2)
+    for act in fields["acts"]:
+        act["beats"] = [beat | {"role": "escalation"} for beat in act["beats"]]
+    beats = rewritten(fields, concluded=1).structure.beats
+    assert [beat.id for beat in beats if beat.role == "turning_point"] == ["1.3"]
