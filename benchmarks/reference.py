@@ -2,7 +2,7 @@
 
 It answers after 0.8 s at 60 tokens a second, with 400-word pages, 3 choices, 9 beats, 18 words in other
 free-text fields and 2 items in other lists. Its analyst concludes a beat on every fourth page, and leaves
-the fields that report trouble empty. It answers the `standard` prompts.
+the fields that report trouble empty. The `compact` replies are filled in from their schemas alone.
 
     python -m benchmarks.reference [--port P]
 """
@@ -34,6 +34,8 @@ TROUBLE = re.compile(
     "deviation|invalidated|pacing_issue|drift|contradictions|coherence_issues|failure_reason|is_ending|gone"
 )
 
+COMPACT_FIELDS = {"act3_beats", "location", "objective"}
+
 Fields = dict[str, Any]
 
 
@@ -41,7 +43,8 @@ def reference_reply(received: Received) -> Fields:
     """Fills in whatever schema it is sent. The same request always gets the same reply."""
     lot = random.Random(received.prompt)
     reply: Fields = filled(received.schema, "", lot)
-    if adjust := ADJUSTMENTS.get(received.name):
+    is_compact = not COMPACT_FIELDS.isdisjoint(reply)
+    if not is_compact and (adjust := ADJUSTMENTS.get(received.name)):
         reply |= adjust(reply, received, lot)
     return {name: reply[name] for name in received.schema["properties"]}
 
@@ -89,7 +92,7 @@ def _rewrite(reply: Fields, received: Received, lot: random.Random) -> Fields:
 
 
 def _plans(reply: Fields, received: Received, lot: random.Random) -> Fields:
-    actions = re.findall(r'^\d+\. "', received.prompt.rpartition("<actions>")[2], re.MULTILINE)
+    actions = re.findall(r'^\d+\. "', received.body["messages"][1]["content"], re.MULTILINE)
     plan = received.schema["properties"]["plans"]["items"]
     return {"plans": [filled(plan, "", lot) for _ in actions]}
 

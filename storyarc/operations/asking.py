@@ -2,10 +2,10 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from storyarc.llm.client import Request, complete
+from storyarc.llm.client import complete
 from storyarc.llm.errors import CutShort, InvalidReply, ModelError
 from storyarc.llm.replies import parse_reply, streamed_field
 from storyarc.llm.values import Usage
@@ -23,8 +23,8 @@ class Asking:
     def __init__(self, call: Call, operation: Operation, show: Callable[[str], None]) -> None:
         self.call, self.operation, self.show = call, operation, show
         self.prompt = build_prompt(call.recipe, call.variables)
-        self.field = call.recipe.type.streamed_field
-        # The streamed field once it has come whole: the reader has seen it, so it is not asked for again.
+        self.streamed = self.prompt.streamed_fields
+        # The streamed fields once all have come whole: the reader has seen them, so they stay.
         self.kept: dict[str, str] = {}
         self.correction: Messages = []
         self.cap_factor = 1
@@ -44,7 +44,9 @@ class Asking:
 
         usage = None
         try:
-            completion = await complete(endpoint, request, self._stream if self._streams(request) else None)
+            completion = await complete(
+                endpoint, request, self._stream if self.streamed and not self.kept else None
+            )
             attempt.raw_reply, attempt.first_token_s = completion.text, completion.first_token_s
             usage = completion.usage
             cleaned = self.call.read(self._fields(completion.text))
@@ -55,11 +57,11 @@ class Asking:
         attempt.outcome = Attempt.Outcome.ACCEPTED
         await in_database(end, usage, cleaned, completion.warnings)
 
-    def _streams(self, request: Request) -> bool:
-        return self.field in request.schema["properties"]
-
     def _stream(self, text: str) -> None:
-        self.show(streamed_field(text, self.field)[0])
+        self._show(streamed_field(text, name)[0] for name in self.streamed)
+
+    def _show(self, paragraphs: Iterable[str]) -> None:
+        self.show("\n\n".join(filter(None, paragraphs)))
 
     def _fields(self, text: str) -> dict[str, Any]:
         return parse_reply(text) | self.kept
@@ -68,10 +70,11 @@ class Asking:
         is_invalid = isinstance(error, InvalidReply)
         attempt.outcome = Attempt.Outcome.INVALID if is_invalid else Attempt.Outcome.FAULT
         attempt.raw_reply, attempt.error = attempt.raw_reply or error.text, str(error)
-        if self.field and not self.kept:
-            text, is_whole = streamed_field(attempt.raw_reply, self.field)
-            self.kept = {self.field: text} if is_whole and text.strip() else {}
-            self.show(self.kept.get(self.field, ""))
+        if self.streamed and not self.kept:
+            so_far = {name: streamed_field(attempt.raw_reply, name) for name in self.streamed}
+            if all(is_whole and text.strip() for text, is_whole in so_far.values()):
+                self.kept = {name: text for name, (text, _) in so_far.items()}
+            self._show(self.kept.values())
         if isinstance(error, CutShort):
             self.cap_factor *= 2
         if is_invalid or self.kept:
@@ -80,7 +83,7 @@ class Asking:
     def _correction(self, reply: str, problem: str) -> Messages:
         if self.kept:
             reply = json.dumps(self.kept, ensure_ascii=False)
-            order = f'"{self.field}" is accepted. Now give the JSON object with its other fields only.'
+            order = "That much is accepted. Now give the JSON object with its other fields only."
         else:
             reply = reply.strip()[:LONGEST_QUOTED_REPLY] or "(nothing)"
             order = "Give the whole JSON object again, corrected."

@@ -26,6 +26,14 @@ class Prompt:
     messages: Messages
     left_out: tuple[str, ...]
 
+    @property
+    def streamed_fields(self) -> list[str]:
+        """The fields of the reply that a reader watches, in order."""
+        kind = self.recipe.type
+        parts = kind.compact_reply.paragraphs if self.recipe.compact else ()
+        wanted = parts or filter(None, [kind.streamed_field])
+        return [name for name in wanted if name not in self.variables.omitted()]
+
     def request(self, correction: Messages, *, without: Collection[str] = (), cap_factor: int = 1) -> Request:
         recipe, messages = self.recipe, [*self.messages, *correction]
         cap = cap_factor * (COMPACT_OUTPUT_CAP if recipe.compact else STANDARD_OUTPUT_CAP)

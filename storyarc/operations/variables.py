@@ -102,9 +102,8 @@ class WriterVariables(SceneVariables):
         return self.pace is not None and self.pace.must_end
 
     def omitted(self) -> set[str]:
-        if self.must_end:
-            return {"is_ending", "choices"}
-        return {"is_ending"} if self.is_opening else set()
+        start = {"is_ending", "you_do_the_action"} if self.is_opening else {"who_and_where"}
+        return start | ({"is_ending", "choices", "someone_speaks"} if self.must_end else {"how_it_ends"})
 
     def sizes(self, compact: bool) -> Sizes:
         if compact:

@@ -143,7 +143,6 @@ def test_the_nudge_comes_between_structure_and_canon_and_each_stages_subject_com
     assert [prompts[stage].split()[-1] for stage in STAGES] == ["</actions>", "</plan>", "</page>"]
 
 
-@pytest.mark.xfail(strict=True, reason="analyst.user.liquid includes the tone only before the prose")
 def test_the_analyst_sees_the_tone_with_the_spine_and_again_before_the_prose(model):
     start(model, **SETUP)
     assert in_order(told(model, "analyst"), "the asked tone", "<structure>", "the asked tone", "<page>")

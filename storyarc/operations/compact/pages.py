@@ -1,6 +1,6 @@
 """The planner, the writer and the agenda resolver."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,6 +11,8 @@ from storyarc.craft.world import StateChanges
 from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.variables import PlannerVariables, ResolverVariables, WriterVariables
 
+# For the grammar only: without a least length, a small model leaves a paragraph empty.
+Paragraph = Annotated[str, Field(json_schema_extra={"minLength": 120})]
 Attitude = Literal["hostile", "wary", "neutral", "friendly", "devoted", "dead"]
 VALENCE: dict[Attitude, int] = {"hostile": -4, "wary": -2, "neutral": 0, "friendly": 2, "devoted": 4}
 
@@ -34,15 +36,24 @@ class ShortPlans(CompactReply):
 
 
 class ShortPage(CompactReply):
-    narrative: Text = Field(description="three paragraphs")
+    """Asked for one narrative, a small model skips the action and stops after a paragraph."""
+
+    paragraphs = ("who_and_where", "you_do_the_action", "what_happens_next", "someone_speaks", "how_it_ends")
+
+    who_and_where: Paragraph = ""
+    you_do_the_action: Paragraph = ""
+    what_happens_next: Paragraph
+    someone_speaks: Paragraph = ""
+    how_it_ends: Paragraph = ""
     choices: tuple[str, ...] = Field((), description="each under 12 words, starting with a verb")
-    summary: Text = Field(description="one short sentence: what you did, and what came of it")
+    summary: Text = Field(description="one short sentence on what the paragraphs tell")
     location: str = Field("", description="a few words")
 
     def expand(self, variables: WriterVariables) -> PageDraft:
         changes = StateChanges(location=self.location)
+        narrative = "\n\n".join(filter(None, (getattr(self, part) for part in self.paragraphs)))
         return PageDraft(
-            narrative=self.narrative, choices=self.choices, summary=self.summary, state_changes=changes
+            narrative=narrative, choices=self.choices, summary=self.summary, state_changes=changes
         )
 
 

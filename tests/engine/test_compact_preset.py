@@ -1,0 +1,61 @@
+import json
+import threading
+
+import pytest
+
+from benchmarks.provider import Stream
+from storyarc.engine import actions
+from storyarc.engine.watching import snapshot
+from storyarc.operations.models import Connection
+from tests.support.playing import begin, choose, page_of, play_to_the_end, wait_until
+
+PARTS = {"you_do_the_action": "You row.", "what_happens_next": "The oar snaps.", "someone_speaks": "“Swim.”"}
+PROSE = "You row.\n\nThe oar snaps.\n\n“Swim.”"
+NOT_MET = {"objective": "not_met"}
+
+
+@pytest.fixture
+def small_model(model):
+    Connection.objects.update(small_model=True)
+    model.always("analyst", NOT_MET)
+    return model
+
+
+def test_a_short_structure_gets_its_roles_and_budget_from_code(small_model):
+    structure = begin(length=10).version.structure
+    assert [beat.role for beat in structure.beats] == [
+        *("setup", "turning_point", "escalation"),
+        *("turning_point", "turning_point", "resolution"),
+    ]
+    assert structure.max_pages == 10
+
+
+def test_a_page_asked_for_in_parts_streams_and_is_kept_as_one_narrative(small_model):
+    choice, resume = begin().choices.first(), threading.Event()
+    text = json.dumps(PARTS | {"choices": ["Swim"], "summary": "You rowed."})
+    small_model.next("page_writer", Stream(text, pause_at=text.index(" snaps"), resume=resume))
+    actions.take(choice)
+    wait_until(lambda: snapshot(choice).prose == "You row.\n\nThe oar")
+    resume.set()
+    assert page_of(choice).narrative == PROSE
+    assert list(small_model.calls("page_writer")[-1].schema["properties"]) == [
+        "choices",
+        "summary",
+        "location",
+    ]
+
+
+def test_a_short_verdict_of_met_passes_the_same_gate_and_the_story_ends(small_model):
+    small_model.always("analyst", {"objective": "met"})
+    ending = play_to_the_end(begin(length=10))
+    assert (ending.depth, len(ending.outcome.progress.resolutions)) == (7, 6)
+    assert "how_it_ends" in small_model.calls("page_writer")[-1].schema["properties"]
+
+
+def test_a_short_rewrite_asks_only_for_the_unfinished_acts(small_model):
+    small_model.next("analyst", {"objective": "met"}, {"objective": "met", "plan": "ally_dead"})
+    page = choose(begin(length=10))
+    asked = small_model.calls("structure_rewrite")[0].schema["properties"]
+    assert [name for name in asked if name.endswith("_beats")] == ["act2_beats", "act3_beats"]
+    assert page.outcome.version.structure.acts[0] == page.version.structure.acts[0]
+    assert page.outcome.version.structure.acts[1] != page.version.structure.acts[1]
