@@ -10,31 +10,36 @@ from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.variables import AnalystVariables
 
 EVIDENCE: dict[str, Evidence] = {"not_met": "NONE", "partly_met": "WEAK_IMPLICIT", "met": "CLEAR_EXPLICIT"}
+# A small model often names the wrong kind of break, so a rewrite's reason is the summary, never the kind.
+BREAKS = ("joined_enemy", "ally_dead", "goal_destroyed", "quit_forever")
 
 
 class ShortAnalysis(CompactReply):
-    narrative_summary: Text = Field(description="one sentence: what happened on the page")
+    narrative_summary: Text = Field(description="one short sentence")
+    check: str = Field("", description="a few words: the objective against the page")
     objective: Literal["not_met", "partly_met", "met"]
-    what_was_lost: str = Field("", description="who died, changed sides or left for good; or: nothing")
-    plan: Literal["holds", "detour", "broken"] = "holds"
+    plan: Literal["holds", "setback", "joined_enemy", "ally_dead", "goal_destroyed", "quit_forever"] = "holds"
+    style: str = Field("", description="two words")
     tone: Literal["kept", "lost"] = "kept"
 
     def expand(self, variables: AnalystVariables) -> Analysis:
-        outline, met = variables.outline, self.objective == "met"
+        outline = variables.outline
         beat = outline.active_beat if outline else None
-        anchor = Anchor(anchor=beat.objective if beat else "", evidence=self.narrative_summary, met=met)
-        broken = self.plan == "broken"
+        met, broken = self.objective == "met" and beat is not None, self.plan in BREAKS
         return Analysis(
             scene_momentum="MAJOR_PROGRESS" if met else "INCREMENTAL_PROGRESS",
-            objective_anchors=(anchor,),
+            objective_anchors=(Anchor(anchor=beat.objective, evidence=self.check, met=met),) if beat else (),
             objective_evidence_strength=EVIDENCE[self.objective],
             commitment_strength="EXPLICIT_IRREVERSIBLE" if met else "NONE",
             completion_gate_satisfied=met,
             beat_concluded=met,
             deviation_detected=broken,
-            deviation_reason=self.what_was_lost if broken else "",
+            deviation_reason=self.narrative_summary if broken else "",
             invalidated_beat_ids=outline.remaining_beat_ids if broken and outline else (),
             narrative_summary=self.narrative_summary,
             tone_adherent=self.tone == "kept",
-            tone_drift_description="" if self.tone == "kept" else "The last page lost the story's tone.",
+            tone_drift_description="" if self.tone == "kept" else self._drift(),
         )
+
+    def _drift(self) -> str:
+        return f"The last page lost the story's tone, and read as {self.style or 'another kind of book'}."

@@ -1,0 +1,1 @@
+"""Model-labelled passages, and measuring the analyst on them."""
