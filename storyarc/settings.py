@@ -26,6 +26,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("STORYARC_ALLOWED_
 INSTALLED_APPS = [
     "storyarc.operations",
     "storyarc.stories",
+    "storyarc.memory",
     "storyarc.engine",
     "storyarc.reader",
     "storyarc.studio",

@@ -35,6 +35,7 @@ def running(run_id: str) -> QuerySet[Job]:
 
 def run(job: Job) -> None:
     job.status, job.run, job.stage, job.error = Job.Status.RUNNING, job.run + 1, "", ""
+    job.cancelled = False
     job.save()
     transaction.on_commit(lambda: job_due.send(Job, job=job))
 
@@ -53,9 +54,15 @@ def blocker(choice: Choice) -> Job | None:
 
 
 def release_waiting(story_id: int) -> None:
-    for job in Job.objects.filter(story_id=story_id, status=Job.Status.WAITING).select_related("choice"):
-        if blocker(job.choice) is None:
+    for job in Job.objects.filter(story_id=story_id, status=Job.Status.WAITING).select_related(
+        "choice", "after"
+    ):
+        if (blocker(job.choice) if job.kind == Job.Kind.WRITE else _unfinished(job.after)) is None:
             run(job)
+
+
+def _unfinished(job: Job | None) -> Job | None:
+    return job if job and job.status != Job.Status.DONE else None
 
 
 def enter_stage(job: Job, stage: str) -> None:
@@ -80,7 +87,7 @@ def _next_kind(job: Job) -> Job.Kind | None:
         return Job.Kind.FOLLOW_UP
     if job.kind == Job.Kind.FOLLOW_UP and not job.choice.page.is_ending:
         # A reader who has already chosen should not wait for the other choices' plans.
-        has_chosen = Job.objects.filter(choice__source=job.choice.page).exists()
+        has_chosen = Job.objects.filter(choice__source=job.choice.page, kind=Job.Kind.WRITE).exists()
         return None if has_chosen else Job.Kind.PLAN
     return None
 

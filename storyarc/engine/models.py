@@ -13,6 +13,11 @@ class Job(models.Model):
         WRITE = "write", "Write the choice's page"
         FOLLOW_UP = "follow_up", "Follow up that page"
         PLAN = "plan", "Plan that page's choices"
+        FIND_BREAK = "find_break", "Look for the end of a scene"
+        BACKLOG = "backlog", "Find the scenes of a backlog"
+        REMEMBER = "remember", "Remember a scene"
+        DRAFT_RECAP = "draft_recap", "Draft a recap"
+        POPULATE = "populate", "Describe a lorebook's entries"
 
     class Status(models.TextChoices):
         WAITING = "waiting"
@@ -21,18 +26,30 @@ class Job(models.Model):
         DONE = "done"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    story = models.ForeignKey(Story, models.CASCADE, related_name="jobs")
-    choice = models.ForeignKey(Choice, models.CASCADE, related_name="jobs")
+    # Null only for work on a lorebook, which never reads them.
+    story: "models.ForeignKey[Story, Story]" = models.ForeignKey(  # type: ignore[misc]
+        Story, models.CASCADE, null=True, related_name="jobs"
+    )
+    choice: "models.ForeignKey[Choice, Choice]" = models.ForeignKey(  # type: ignore[misc]
+        Choice, models.CASCADE, null=True, related_name="jobs"
+    )
+    subject = models.CharField(max_length=50, blank=True, help_text="The scene, draft or lorebook, if any.")
+    after = models.ForeignKey(
+        "self", models.DO_NOTHING, null=True, related_name="+", help_text="The job that must be done first."
+    )
     kind = models.CharField(max_length=20, choices=Kind)
     status = models.CharField(max_length=20, choices=Status, default=Status.WAITING, db_index=True)
     run = models.PositiveIntegerField(default=0)
     stage = models.CharField(max_length=50, blank=True, help_text="The operation under way, or that failed.")
     error = models.TextField(blank=True)
+    cancelled = models.BooleanField(default=False, help_text="It failed because someone stopped it.")
     skipped = models.JSONField(default=list, help_text="The stages that the reader chose to go on without.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["choice", "kind"], name="one_job_a_choice_and_kind")]
+        constraints = [
+            models.UniqueConstraint(fields=["choice", "kind", "subject"], name="one_job_a_piece_of_work")
+        ]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.status}"

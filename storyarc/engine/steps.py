@@ -34,8 +34,8 @@ class StageFailed(Exception):
     """Its arguments are the stage, and a message for the reader."""
 
 
-def stage(name: str, make_call: Callable[[Job], Call | None]) -> Step:
-    """A step that performs one operation, unless it is not needed, done already, or skipped by the reader."""
+def stage(name: str, make_call: Callable[[Job], Call | None]) -> Callable[[str], Coroutine[Any, Any, bool]]:
+    """A step that performs one operation. False if that is not needed, done already, or skipped."""
 
     def prepare(run_id: str) -> tuple[Job, Call | None]:
         job = jobs.running(run_id).get()
@@ -45,10 +45,10 @@ def stage(name: str, make_call: Callable[[Job], Call | None]) -> Step:
         jobs.enter_stage(job, name)
         return job, call
 
-    async def step(run_id: str) -> None:
+    async def step(run_id: str) -> bool:
         job, call = await in_database(prepare, run_id)
         if call is None:
-            return
+            return False
         try:
             await perform(
                 call, partial(hub.show, job.story_id, job.choice_id, call.recipe.type.streamed_field)
@@ -60,6 +60,7 @@ def stage(name: str, make_call: Callable[[Job], Call | None]) -> Step:
             ) from None
         except ModelError as error:
             raise StageFailed(name, str(error)) from None
+        return True
 
     return DBOS.step(name=make_call.__name__)(step)
 

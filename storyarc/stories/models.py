@@ -55,6 +55,12 @@ class Story(models.Model):
     setup = ValueField(Setup)
     opening_cast = ValueField(Cast, null=True)
     preset = models.ForeignKey(Preset, models.SET_NULL, null=True, blank=True)
+    learns_lore = models.BooleanField(default=True, help_text="Update the lorebook from each scene.")
+    keeps_running_recap = models.BooleanField(default=True, help_text="Combine each scene into one recap.")
+    checks_recaps = models.BooleanField(
+        default=False,
+        help_text="Have each recap checked for refusals and invention, at one more call a scene.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = StoryQuerySet.as_manager()

@@ -35,6 +35,9 @@ class Connection(models.Model):
     context_size = models.PositiveIntegerField(
         null=True, blank=True, help_text="In tokens. Left empty, the provider's usual size is assumed."
     )
+    parallel_calls = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The most calls at once, across all processes. Empty: no limit."
+    )
     takes_schema = models.BooleanField(
         "takes a schema", default=True, help_text="Switch off if the endpoint rejects response_format."
     )
