@@ -88,15 +88,29 @@ def _rewrite(reply: Fields, received: Received, lot: random.Random) -> Fields:
     return {"acts": acts, "pacing_budget": None}
 
 
-def _plans(reply: Fields, received: Received, lot: random.Random) -> Fields:
-    actions = re.findall(r'^\d+\. "', received.prompt.rpartition("<actions>")[2], re.MULTILINE)
-    plan = received.schema["properties"]["plans"]["items"]
-    return {"plans": [filled(plan, "", lot) for _ in actions]}
-
-
 def _page(reply: Fields, received: Received, lot: random.Random) -> Fields:
     paragraphs = [" ".join(words(10, lot) for _ in range(PAGE_WORDS // 50)) for _ in range(5)]
     return {"narrative": "\n\n".join(paragraphs), "choices": [words(FIELD_WORDS, lot) for _ in range(3)]}
+
+
+def _one_for_each(field: str) -> Callable[[Fields, Received, random.Random], Fields]:
+    """For the replies that answer a numbered list."""
+
+    def adjust(reply: Fields, received: Received, lot: random.Random) -> Fields:
+        asked = re.findall(r"^\d+\. ", received.body["messages"][1]["content"], re.MULTILINE)
+        return {field: [filled(received.schema["properties"][field]["items"], "", lot) for _ in asked]}
+
+    return adjust
+
+
+def _sorted_recap(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    return {"setting_lore": [item | {"type": "character", "uid": None} for item in reply["setting_lore"]]}
+
+
+def _scene_break(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    """A scene has as many pages as a beat."""
+    pages = [int(number) for number in re.findall(r'<page number="(\d+)"', received.prompt)]
+    return {"last_page": max((page for page in pages[:-1] if page % PAGES_PER_BEAT == 0), default=None)}
 
 
 def depth_of(analyst_call: Received) -> int:
@@ -118,9 +132,15 @@ def _analysis(reply: Fields, received: Received, lot: random.Random) -> Fields:
 ADJUSTMENTS: dict[str, Callable[[Fields, Received, random.Random], Fields]] = {
     "story_structure": _structure,
     "structure_rewrite": _rewrite,
-    "page_planner": _plans,
+    "page_planner": _one_for_each("plans"),
     "page_writer": _page,
     "analyst": _analysis,
+    "auto_scene_break": _scene_break,
+    "parse_scene_recap": _sorted_recap,
+    "lorebook_entry_lookup": _one_for_each("lookups"),
+    "lorebook_entry_deduplicate": _one_for_each("resolutions"),
+    "lorebook_entry_merge": _one_for_each("merges"),
+    "lorebook_bulk_populate": _one_for_each("descriptions"),
 }
 
 

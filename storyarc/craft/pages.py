@@ -1,7 +1,5 @@
 """The planner's and the writer's replies, and the rules that a page must meet."""
 
-from collections.abc import Sequence
-
 from pydantic import Field
 
 from storyarc.craft.values import Reply, Text, UnusableReply, distinct
@@ -28,14 +26,6 @@ class PageDraft(Reply):
     choices: tuple[str, ...] = ()
     summary: Text = Field(description="one line, with names")
     state_changes: StateChanges = StateChanges()
-
-
-def one_plan_each(reply: Plans, actions: Sequence[str]) -> Plans:
-    if len(reply.plans) < len(actions):
-        raise UnusableReply(
-            f"there are {len(reply.plans)} plans for {len(actions)} actions; give one for each"
-        )
-    return reply.but(plans=reply.plans[: len(actions)])
 
 
 def settle_choices(draft: PageDraft, *, must_end: bool, is_opening: bool) -> PageDraft:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -72,3 +72,12 @@ def known_ids(named: Iterable[str], known: Iterable[str]) -> tuple[str, ...]:
     """The known ids among those that a model named, however it bracketed or capitalised them."""
     forms = {normalised(name) for name in named}
     return tuple(id_ for id_ in known if normalised(id_) in forms)
+
+
+def one_each(answers: Sequence[Item], asked: int, what: str) -> tuple[Item, ...]:
+    """One answer for each thing asked, in order. Spare ones are dropped; with too few, the order is lost."""
+    if len(answers) < asked:
+        raise UnusableReply(
+            f"there are {len(answers)} {what} where {asked} were asked for; give one for each"
+        )
+    return tuple(answers[:asked])

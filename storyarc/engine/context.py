@@ -12,6 +12,7 @@ from storyarc.stories.branch import Branch
 from storyarc.stories.models import Story
 
 CANON_TOKENS, COMPACT_CANON_TOKENS = 1_000, 80
+LORE_TOKENS, COMPACT_LORE_TOKENS = 1_000, 120
 MOST_SUMMARIES = 80
 # Not the letters that a model's stock names begin with.
 INITIALS = "BCDFGHIJNOPQRUWYZ"
@@ -28,8 +29,11 @@ def branch_variables(branch: Branch) -> dict[str, Any]:
         "spine": branch.version.spine if branch.version else None,
         "outline": branch.outline,
         "pace": branch.pace,
-        "summaries": branch.summaries[-MOST_SUMMARIES:],
     }
+
+
+def lore_budget(recipe: Recipe) -> int:
+    return COMPACT_LORE_TOKENS if recipe.compact else LORE_TOKENS
 
 
 def relevant_canon(

@@ -23,7 +23,8 @@ def analyst_call(job: Job) -> Call | None:
     page, before, writer = reckoning.page, reckoning.before, completed("page_writer", job.choice.key)
     names, in_beat = _names_on(page), before.progress.pages_in_current_beat
     variables = AnalystVariables(
-        **branch_variables(before) | {"summaries": before.summaries[len(before.summaries) - in_beat :]},
+        **branch_variables(before),
+        summaries=tuple(before.summaries[len(before.summaries) - in_beat :]),
         state=capped(before.state, names=names),
         changes=_changes(before.state, page),
         canon=writer.variables.get("canon", ()) if writer else (),

@@ -54,6 +54,11 @@ class Job(models.Model):
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.status}"
 
+    @property
+    def key_prefix(self) -> str:
+        """What the subjects of a job's repeated calls begin with."""
+        return f"{self.id.hex}:"
+
     def workflow_id(self, run: int | None = None) -> str:
         # The id of a finished workflow stays taken, so each run has its own.
         return f"{self.id}:{run or self.run}"

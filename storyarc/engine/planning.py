@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from storyarc.craft.cast import foreground
-from storyarc.craft.pages import Plan, Plans, one_plan_each
+from storyarc.craft.pages import Plan, Plans
 from storyarc.craft.promises import most_pressing
+from storyarc.craft.values import one_each
 from storyarc.craft.world import capped
-from storyarc.engine.context import branch_variables, relevant_canon
+from storyarc.engine.context import branch_variables
 from storyarc.engine.models import Job
+from storyarc.engine.past import remembered
 from storyarc.operations.calls import Call, Cleaned
 from storyarc.operations.recipes import recipe_for
 from storyarc.operations.record import stored_result
@@ -33,13 +35,13 @@ def planner_call(job: Job) -> Call | None:
     recipe = recipe_for("page_planner", job.story.preset_id)
     actions = tuple(choice.text for choice in choices)
     last_page = branch.last_page.narrative if branch.last_page else ""
-    canon, notes = relevant_canon(branch.canon, recipe, focus=" ".join(actions), recent=last_page)
+    memory, notes = remembered(branch, recipe, focus=" ".join(actions))
     variables = PlannerVariables(
         **branch_variables(branch),
+        **memory,
         is_opening=branch.last_page is None,
         pacing_nudge=branch.progress.pacing_nudge,
         state=capped(branch.state),
-        canon=tuple(canon),
         promises=most_pressing(branch.promises.open),
         cast=foreground(branch.cast),
         last_page=last_page,
@@ -47,7 +49,7 @@ def planner_call(job: Job) -> Call | None:
         actions=actions,
     )
     call = Call(recipe, variables, job.story.key, key, f"page {branch.next_depth}", notes=notes)
-    return call.cleaned_by(lambda reply: Cleaned(one_plan_each(reply, actions)))
+    return call.cleaned_by(lambda reply: Cleaned(Plans(plans=one_each(reply.plans, len(actions), "plans"))))
 
 
 def _briefing(outcome: Outcome | None) -> Briefing | None:

@@ -10,6 +10,7 @@ from storyarc.craft.rewrite import Rewritten
 from storyarc.craft.spine import Spine
 from storyarc.craft.structure import Structure
 from storyarc.craft.verdict import Verdict, judge, progress_after
+from storyarc.engine.memory.scheduling import after_outcome
 from storyarc.engine.models import Job
 from storyarc.operations.calls import Call
 from storyarc.operations.recipes import Recipe
@@ -93,6 +94,7 @@ def save_outcome(job: Job) -> None:
         cast_unresolved="agenda_resolver" in job.skipped,
         rewrite_failed=reckoning.verdict.rewrite is not None and reckoning.rewritten is None,
     )
+    after_outcome(job.story, reckoning.page)
 
 
 def _save_version(reckoning: Reckoning) -> StructureVersion | None:

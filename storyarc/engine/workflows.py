@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from storyarc.engine import beginning, following, planning, reckoning, rewriting, writing
+from storyarc.engine.memory.workflows import MEMORY_WORKFLOWS
 from storyarc.engine.models import Job
 from storyarc.engine.steps import StageFailed, Step, finishing, job_workflow, saving, stage
 
@@ -69,4 +70,5 @@ WORKFLOWS: dict[str, Step] = {
     Job.Kind.WRITE: write_page,
     Job.Kind.FOLLOW_UP: follow_up,
     Job.Kind.PLAN: plan_choices,
+    **MEMORY_WORKFLOWS,
 }

@@ -5,8 +5,9 @@ from storyarc.craft.pages import PageDraft, Plan, settle_choices
 from storyarc.craft.promises import Promise, most_pressing
 from storyarc.craft.values import known_ids
 from storyarc.craft.world import apply_changes, capped, clean_changes
-from storyarc.engine.context import branch_variables, relevant_canon
+from storyarc.engine.context import branch_variables
 from storyarc.engine.models import Job
+from storyarc.engine.past import remembered
 from storyarc.operations.calls import Call, Cleaned
 from storyarc.operations.recipes import recipe_for
 from storyarc.operations.record import required_result
@@ -22,16 +23,16 @@ def writer_call(job: Job) -> Call:
     recipe = recipe_for("page_writer", job.story.preset_id)
     names, last_page = plan.characters_present, last.narrative if last else ""
     focus = " ".join([choice.text, plan.scene_intent, *plan.continuity_facts])
-    canon, notes = relevant_canon(branch.canon, recipe, focus=focus, recent=last_page, names=names)
+    memory, notes = remembered(branch, recipe, focus=focus, names=names)
     variables = WriterVariables(
         **branch_variables(branch),
+        **memory,
         is_opening=last is None,
         pacing_nudge=branch.progress.pacing_nudge,
         state=capped(branch.state, wanted_ids=plan.ids_to_move, names=names),
-        canon=tuple(canon),
         promises=_promises(branch, plan),
         cast=present(branch.cast, names),
-        earlier_pages=(last.parent.narrative,) if last and last.parent else (),
+        earlier_pages=tuple(branch.last_pages[:-1]),
         last_page=last_page,
         action=choice.text,
         plan=plan,

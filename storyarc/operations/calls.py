@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from storyarc.craft.values import Reply, UnusableReply, Value
 from storyarc.llm.errors import InvalidReply
+from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.recipes import Recipe
 from storyarc.operations.variables import Variables
 
@@ -42,9 +43,8 @@ class Call:
             raise InvalidReply(f"The reply broke a rule: {error}.") from None
 
     def _full_reply(self, fields: dict[str, Any]) -> Reply:
-        if self.recipe.compact:
-            return self.recipe.type.compact_reply.model_validate(fields).expand(self.variables)
-        return self.recipe.type.reply.model_validate(fields)
+        reply = self.recipe.reply.model_validate(fields)
+        return reply.expand(self.variables) if isinstance(reply, CompactReply) else reply
 
 
 def _described(error: ValidationError) -> str:

@@ -45,8 +45,9 @@ def count_tokens(messages: Messages) -> int:
 
 
 def schema_for(recipe: Recipe, variables: Variables, without: Collection[str] = ()) -> Schema:
-    reply = recipe.type.compact_reply if recipe.compact else recipe.type.reply
-    return reply_schema(reply, omit={*variables.omitted(), *without}, sizes=variables.sizes(recipe.compact))
+    return reply_schema(
+        recipe.reply, omit={*variables.omitted(), *without}, sizes=variables.sizes(recipe.compact)
+    )
 
 
 def build_prompt(recipe: Recipe, variables: Variables) -> Prompt:

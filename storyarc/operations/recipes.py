@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from storyarc.craft.values import Reply
 from storyarc.llm.builtin.store import DEFAULT_MODEL
 from storyarc.operations.defaults import COMPACT, STANDARD
 from storyarc.operations.models import ArtifactVersion, Connection, Preset, PresetEntry
@@ -20,6 +21,10 @@ class Recipe:
     @property
     def compact(self) -> bool:
         return self.version.compact_reply
+
+    @property
+    def reply(self) -> type[Reply]:
+        return (self.type.compact_reply if self.compact else None) or self.type.reply
 
 
 def default_connection() -> Connection:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 
 from storyarc.craft.values import Value
 from storyarc.llm.endpoint import Endpoint
@@ -30,12 +30,20 @@ def stored_result(type_name: str, subject_key: str, as_type: type[Result]) -> Re
     return as_type.model_validate(operation.result) if operation else None
 
 
+def stored_results(type_name: str, key_prefix: str, as_type: type[Result]) -> dict[str, Result]:
+    """The results of a job's repeated calls, by subject."""
+    operations = Operation.objects.filter(
+        type=type_name, subject_key__startswith=key_prefix, status=Operation.Status.COMPLETED
+    )
+    return {key: as_type.model_validate(result) for key, result in operations.values_list("subject_key", "result")}
+
+
 def required_result(type_name: str, subject_key: str, as_type: type[Result]) -> Result:
     return as_type.model_validate(Operation.objects.get(type=type_name, subject_key=subject_key).result)
 
 
-def open_operation(call: Call) -> Operation:
-    """The call's one record: a completed one as it is, any other set running."""
+def open_operation(call: Call, run_id: str, priority: int) -> Operation:
+    """The call's one record: a completed one as it is, any other set under way."""
     kind, connection = call.recipe.type, call.recipe.connection
     return (
         completed(kind.name, call.subject_key)
@@ -45,7 +53,9 @@ def open_operation(call: Call) -> Operation:
             defaults={
                 "story_key": call.story_key,
                 "label": f"{kind.label}: {call.subject_label}",
-                "status": Operation.Status.RUNNING,
+                "status": Operation.Status.PENDING if connection.parallel_calls else Operation.Status.RUNNING,
+                "run_id": run_id,
+                "priority": priority,
                 "artifact_version": call.recipe.version,
                 "model": connection.model,
                 "context_size": connection.usable_context,
@@ -60,6 +70,8 @@ def begin_attempt(operation: Operation, call: Call, prompt: Prompt, messages: Me
     operation.variables = prompt.variables.model_dump(mode="json", exclude_defaults=True)
     operation.notes = [*call.notes, *prompt.left_out]
     operation.save(update_fields=["variables", "notes"])
+    if operation.status == Operation.Status.PENDING:
+        set_status(operation, Operation.Status.RUNNING)
     return Attempt.objects.create(operation=operation, messages=messages)
 
 
@@ -89,16 +101,41 @@ def end_attempt(attempt: Attempt, cleaned: Cleaned | None, warnings: Sequence[st
     changes |= {
         "tokens_estimated": operation.tokens_estimated or attempt.tokens_estimated,
         "cost_estimated": operation.cost_estimated or attempt.cost_estimated,
-        "first_token_s": attempt.first_token_s,
-        "error": attempt.error,
-        "status": Operation.Status.COMPLETED if cleaned else Operation.Status.RETRYING,
-        "result": cleaned.value.model_dump(mode="json") if cleaned else None,
-        "notes": [*operation.notes, *warnings, *(cleaned.notes if cleaned else ())],
     }
+    if attempt.outcome != Attempt.Outcome.INTERRUPTED:
+        changes |= _verdict(attempt, cleaned, warnings)
     for name, value in changes.items():
         setattr(operation, name, value)
     operation.save(update_fields=list(changes))
 
 
+def _verdict(attempt: Attempt, cleaned: Cleaned | None, warnings: Sequence[str]) -> dict[str, Any]:
+    return {
+        "first_token_s": attempt.first_token_s,
+        "error": attempt.error,
+        "status": Operation.Status.COMPLETED if cleaned else Operation.Status.RETRYING,
+        "result": cleaned.value.model_dump(mode="json") if cleaned else None,
+        "notes": [*attempt.operation.notes, *warnings, *(cleaned.notes if cleaned else ())],
+    }
+
+
+def _under_way(run_id: str) -> QuerySet[Operation]:
+    """By run, so that a run which is winding down cannot touch what the next one has taken up."""
+    return Operation.objects.filter(status__in=Operation.UNDER_WAY, run_id=run_id)
+
+
+def set_status(operation: Operation, status: Operation.Status) -> None:
+    operation.status = status
+    _under_way(operation.run_id).filter(pk=operation.pk).update(status=status)
+
+
+def set_priority(run_id: str, priority: int) -> None:
+    _under_way(run_id).update(priority=priority)
+
+
 def fail(operation: Operation, message: str) -> None:
-    Operation.objects.filter(pk=operation.pk).update(status=Operation.Status.FAILED, error=message)
+    _under_way(operation.run_id).filter(pk=operation.pk).update(status=Operation.Status.FAILED, error=message)
+
+
+def cancel(run_id: str) -> None:
+    _under_way(run_id).update(status=Operation.Status.CANCELLED, error="")

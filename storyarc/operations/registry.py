@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 from storyarc.craft.analysis import Analysis
 from storyarc.craft.cast import CastUpdates
+from storyarc.craft.learning import Descriptions, EntryText, Lookups, Merges, Resolutions
 from storyarc.craft.pages import PageDraft, Plans
+from storyarc.craft.recap import Extraction, RecapCheck, RunningRecap, SortedRecap
 from storyarc.craft.rewrite import RewriteDraft
+from storyarc.craft.scenes import SceneBreak
 from storyarc.craft.spine import Spine, TitledSpine
 from storyarc.craft.structure import StructureDraft
 from storyarc.craft.values import Reply
+from storyarc.operations import memory_variables as m
 from storyarc.operations import variables as v
 from storyarc.operations.compact.analysis import ShortAnalysis
 from storyarc.operations.compact.base import CompactReply
@@ -25,7 +29,7 @@ class OperationType:
     label: str
     variables: type[v.Variables]
     reply: type[Reply]
-    compact_reply: type[CompactReply]
+    compact_reply: type[CompactReply] | None = None  # none: the full reply is short enough
     streamed_field: str = ""
     slot: int = SHARED_SLOT
 
@@ -45,6 +49,16 @@ TYPES = {
             "structure_rewrite", "Structure rewrite", v.RewriteVariables, RewriteDraft, ShortRewrite
         ),
         OperationType("spine_rewrite", "Spine rewrite", v.SpineRewriteVariables, Spine, ShortSpine),
+        OperationType("auto_scene_break", "Scene break", m.SceneTextVariables, SceneBreak),
+        OperationType("scene_recap", "Recap, extract", m.SceneTextVariables, Extraction),
+        OperationType("parse_scene_recap", "Recap, sort", m.SortVariables, SortedRecap),
+        OperationType("scene_recap_error_detection", "Recap, check", m.RecapCheckVariables, RecapCheck),
+        OperationType("lorebook_entry_lookup", "Lore, look up", m.LookupVariables, Lookups),
+        OperationType("lorebook_entry_deduplicate", "Lore, resolve", m.DeduplicateVariables, Resolutions),
+        OperationType("lorebook_entry_merge", "Lore, merge", m.MergeVariables, Merges),
+        OperationType("lorebook_entry_compaction", "Lore, compact", m.CompactionVariables, EntryText),
+        OperationType("lorebook_bulk_populate", "Lore, describe", m.PopulateVariables, Descriptions),
+        OperationType("running_scene_recap", "Running recap", m.RunningRecapVariables, RunningRecap),
     )
 }
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from storyarc.craft.analysis import RelationshipShift
 from storyarc.craft.cast import Character
+from storyarc.craft.lore import LoreEntry
 from storyarc.craft.pacing import Pace
 from storyarc.craft.pages import FEWEST_CHOICES, MOST_CHOICES, Plan
 from storyarc.craft.progress import Outline
@@ -76,7 +77,30 @@ class Briefing(Value):
     deviation: str = ""
 
 
+class ShownEntry(Value):
+    uid: str = ""
+    type: str
+    name: str
+    aliases: tuple[str, ...] = ()
+    authored: str = ""
+    learned: str = ""  # or an author's correction of it
+
+    @classmethod
+    def of(cls, entry: LoreEntry) -> "ShownEntry":
+        return cls(
+            **entry.model_dump(include=set(cls.model_fields)) | {"learned": entry.correction or entry.learned}
+        )
+
+
 class SceneVariables(BranchVariables):
+    gives_way: ClassVar[tuple[str, ...]] = (
+        *("recalled_scenes", "canon", "lore", "running_recap"),
+        *("summaries", "promises", "cast"),
+    )
+
+    running_recap: tuple[str, ...] = Field((), description="The story before the summaries, in paragraphs.")
+    recalled_scenes: tuple[str, ...] = Field((), description="Old scenes that bear on this one.")
+    lore: tuple[ShownEntry, ...] = Field((), description="The lorebook entries that the lorekeeper picked.")
     is_opening: bool = Field(description="Whether this is the story's first page.")
     pacing_nudge: str = Field("", description="An order to move the story on, for this page only.")
     last_page: str = Field("", description="The prose of the page before.")

@@ -27,7 +27,7 @@ class Branch:
         if page_id is None:
             first = story.versions.filter(previous_version=None).first()
             return cls(story, None, None, first, Progress(), Promises(), story.opening_cast or Cast())
-        outcome = Outcome.objects.select_related("page", "version").get(page_id=page_id)
+        outcome = Outcome.objects.select_related("page__parent", "version").get(page_id=page_id)
         return cls(
             story, outcome.page, outcome, outcome.version, outcome.progress, outcome.promises, outcome.cast
         )
@@ -47,6 +47,12 @@ class Branch:
     @property
     def pace(self) -> Pace | None:
         return pace(self.version.structure, self.progress, self.next_depth) if self.version else None
+
+    @property
+    def last_pages(self) -> list[str]:
+        """The prose of the last two pages, oldest first."""
+        pages = (self.last_page.parent, self.last_page) if self.last_page else ()
+        return [page.narrative for page in pages if page]
 
     @cached_property
     def _ancestry(self) -> list[tuple[str, tuple[Fact, ...]]]:

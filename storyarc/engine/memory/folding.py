@@ -1,0 +1,53 @@
+"""The last step of remembering a scene: the running recap, and saving the fold."""
+
+from storyarc.craft.recap import RunningRecap, require_within
+from storyarc.engine.memory.filing import Filing
+from storyarc.engine.memory.work import SceneWork
+from storyarc.engine.models import Job
+from storyarc.llm.tokens import estimate_tokens
+from storyarc.memory.models import Fold, LoreRevision
+from storyarc.operations.calls import Call, Cleaned
+from storyarc.operations.memory_variables import RunningRecapVariables
+
+# Models count badly, so the words asked for come to about half of the tokens allowed.
+RECAP_WORDS, RECAP_TOKENS = 400, 1_000
+COMPACT_RECAP_WORDS, COMPACT_RECAP_TOKENS = 120, 400
+
+
+def running_recap_call(job: Job) -> Call | None:
+    work = SceneWork(job)
+    if not work.should(work.story.keeps_running_recap):
+        return None
+    recipe, before = work.recipe("running_scene_recap"), work.before
+    uncombined = [
+        r for r in (*before.scenes, work.remembered) if r.scene.last_depth > before.combined_through
+    ]
+    variables = RunningRecapVariables(
+        running_recap=before.fold.running_recap if before.fold else "",
+        scene_recaps=tuple(remembered.recap.content for remembered in uncombined if remembered.recap),
+        most_words=COMPACT_RECAP_WORDS if recipe.compact else RECAP_WORDS,
+    )
+
+    def clean(reply: RunningRecap) -> Cleaned:
+        require_within(
+            estimate_tokens(reply.running_recap), COMPACT_RECAP_TOKENS if recipe.compact else RECAP_TOKENS
+        )
+        return Cleaned(reply)
+
+    return work.call(recipe, variables).cleaned_by(clean)
+
+
+def save_fold(job: Job) -> None:
+    filing = Filing(job)
+    remembered, before = filing.remembered, filing.before
+    assert remembered.recap is not None
+    combined = filing.result("running_scene_recap", RunningRecap)
+    carried_over = before.fold.running_recap if before.fold else ""
+    fold = Fold.objects.create(
+        scene=filing.scene,
+        generation=remembered.generation,
+        recap=remembered.recap,
+        running_recap=combined.running_recap if combined else carried_over,
+        combined_through=filing.scene.last_depth if combined else before.combined_through,
+    )
+    LoreRevision.objects.bulk_create(LoreRevision(fold=fold, learned=learned) for learned in filing.revisions)

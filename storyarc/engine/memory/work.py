@@ -1,0 +1,59 @@
+"""The scene that a memory job is about."""
+
+from functools import cached_property
+from typing import TypeVar
+
+from storyarc.craft.values import Value
+from storyarc.engine.models import Job
+from storyarc.memory.models import RecapDraft, Scene
+from storyarc.memory.recollection import Recollection, Remembered
+from storyarc.operations.calls import Call
+from storyarc.operations.recipes import Recipe, recipe_for
+from storyarc.operations.record import stored_result
+from storyarc.operations.variables import Variables
+
+Result = TypeVar("Result", bound=Value)
+
+
+def scene_key(scene_id: int, generation: int = 0) -> str:
+    return f"scene:{scene_id}:{generation}"
+
+
+class SceneWork:
+    def __init__(self, job: Job) -> None:
+        self.story, self.manual = job.story, job.kind == Job.Kind.DRAFT_RECAP
+        self.generation: int | None = None
+        if self.manual:
+            self.scene = RecapDraft.objects.get(pk=job.subject).scene
+            self.key = f"scene:{self.scene.pk}:draft:{job.subject}"
+        else:
+            scene_id, self.generation = map(int, job.subject.split(":"))
+            self.scene = Scene.objects.get(pk=scene_id)
+            self.key = scene_key(scene_id, self.generation)
+
+    @cached_property
+    def _recollection(self) -> Recollection:
+        return Recollection.through(self.scene, self.generation)
+
+    @property
+    def remembered(self) -> Remembered:
+        return self._recollection.scenes[-1]
+
+    @cached_property
+    def before(self) -> Recollection:
+        return self._recollection.before_its_last_scene()
+
+    def should(self, switched_on: bool) -> bool:
+        """A step that the story has switched off still runs for the recap that an author has just applied."""
+        recap = self.remembered.recap
+        return switched_on or (recap is not None and recap.pk == self.generation)
+
+    def recipe(self, type_name: str) -> Recipe:
+        return recipe_for(type_name, self.story.preset_id)
+
+    def call(self, recipe: Recipe, variables: Variables, part: str = "") -> Call:
+        label = f"scene of {self.scene}" + (", manual" if self.manual else "")
+        return Call(recipe, variables, self.story.key, self.key + part, label)
+
+    def result(self, type_name: str, as_type: type[Result], part: str = "") -> Result | None:
+        return stored_result(type_name, self.key + part, as_type)
