@@ -17,6 +17,12 @@ STORYARC_HOME = prepare_home()
 STORYARC_LLM_BASE_URL = env.str("STORYARC_LLM_BASE_URL", "").strip()
 STORYARC_LLM_MODEL = env.str("STORYARC_LLM_MODEL", "").strip()
 STORYARC_LLM_CONTEXT_SIZE = env.int("STORYARC_LLM_CONTEXT_SIZE", 0)
+# Unset: the provider's usual limit. 0: no limit.
+STORYARC_LLM_PARALLEL_CALLS = (
+    max(0, env.int("STORYARC_LLM_PARALLEL_CALLS"))
+    if env.str("STORYARC_LLM_PARALLEL_CALLS", "").strip()
+    else None
+)
 STORYARC_RETRY_SECONDS = 1.0
 
 SECRET_KEY = env.str("STORYARC_SECRET_KEY", "") or secret_key(STORYARC_HOME)

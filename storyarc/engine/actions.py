@@ -10,6 +10,8 @@ from storyarc.engine.models import Job
 from storyarc.operations.models import Preset
 from storyarc.stories.models import Choice, Page, Story
 
+CANCELLED = "This was cancelled before it was done. Try again to go on."
+
 
 class ActionRefused(Exception):
     """The message says why, in words for the reader."""
@@ -70,4 +72,17 @@ def try_again(job: Job, *, without_stage: bool = False) -> None:
             if not job.can_go_on_without:
                 raise ActionRefused("The story cannot go on without this step.")
             job.skipped.append(job.stage)
-        jobs.run(job)
+        # It may have been cancelled while it waited for another job, which must still come first.
+        job.status, job.stage, job.error, job.cancelled = Job.Status.WAITING, "", "", False
+        job.save()
+        jobs.release_waiting(job.story_id)
+        job.refresh_from_db()
+
+
+def cancel(job: Job) -> None:
+    """Stop a job that is waiting or running, and close its calls. Any other is left as it is."""
+    with jobs.locked(job.story_id):
+        job.refresh_from_db()
+        if job.status in (Job.Status.WAITING, Job.Status.RUNNING):
+            jobs.cancel(job, CANCELLED)
+            jobs.release_waiting(job.story_id)

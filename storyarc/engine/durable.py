@@ -1,6 +1,7 @@
 """Where DBOS keeps its records, and deleting them with their story."""
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,11 @@ from django.db import connection, transaction
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
+from storyarc.engine.jobs import work_changed
+from storyarc.engine.models import Job
 from storyarc.stories.models import Story
+
+TICKET_WORKFLOW = "hold_slot"
 
 
 def system_database_url() -> str:
@@ -35,17 +40,25 @@ def system_database_url() -> str:
 
 
 @receiver(pre_delete, sender=Story)
-def delete_workflows(instance: Story, **signal: Any) -> None:
-    ids = [job.workflow_id(run) for job in instance.jobs.all() for run in range(1, job.run + 1)]
-    if ids:
-        transaction.on_commit(lambda: _delete(ids))
+def delete_story_workflows(instance: Story, **signal: Any) -> None:
+    delete_workflows(instance.jobs.all())
 
 
-def _delete(workflow_ids: list[str]) -> None:
+def delete_workflows(jobs: Iterable[Job]) -> None:
+    """Delete the records of all their runs, and their tickets, once the transaction is committed."""
+    run_ids = {job.workflow_id(run) for job in jobs for run in range(1, job.run + 1)}
+    if run_ids:
+        transaction.on_commit(lambda: _delete(run_ids))
+
+
+def _delete(run_ids: set[str]) -> None:
     from dbos import DBOSClient  # slow to import, and most commands never need it
 
+    work_changed.send(None)
     client = DBOSClient(system_database_url=system_database_url())
     try:
-        client.delete_workflows(workflow_ids)
+        tickets = client.list_queued_workflows(name=TICKET_WORKFLOW, load_input=False)
+        theirs = [ticket.workflow_id for ticket in tickets if ticket.workflow_id.split("/")[0] in run_ids]
+        client.delete_workflows([*run_ids, *theirs], delete_children=True)
     finally:
         client.destroy()

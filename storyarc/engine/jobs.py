@@ -12,18 +12,34 @@ from django.dispatch import Signal
 
 from storyarc.engine import hub
 from storyarc.engine.models import Job
+from storyarc.operations import record
+from storyarc.operations.models import Operation
 from storyarc.stories.models import Choice, Story
 
 # Sent with `job` once its next run is committed. The runtime starts the workflow.
 job_due = Signal()
+# Sent when a call in this process may have to start, give way or stop.
+work_changed = Signal()
 
 
 @contextmanager
-def locked(story_id: int) -> Iterator[None]:
+def locked(story_id: int | None) -> Iterator[None]:
     with transaction.atomic():
-        list(Story.objects.select_for_update(no_key=True).filter(pk=story_id).values_list("pk"))
+        list(_rows_to_lock(story_id).select_for_update(no_key=True).values_list("pk"))
         yield
-        transaction.on_commit(lambda: hub.announce(story_id))
+        transaction.on_commit(lambda: _announce(story_id))
+
+
+def _rows_to_lock(story_id: int | None) -> QuerySet[Story] | QuerySet[Job]:
+    if story_id is None:  # work on a lorebook
+        return Job.objects.filter(story=None).exclude(status=Job.Status.DONE).order_by("pk")
+    return Story.objects.filter(pk=story_id)
+
+
+def _announce(story_id: int | None) -> None:
+    work_changed.send(None)
+    if story_id is not None:
+        hub.announce(story_id)
 
 
 def running(run_id: str) -> QuerySet[Job]:
@@ -53,10 +69,9 @@ def blocker(choice: Choice) -> Job | None:
     return None
 
 
-def release_waiting(story_id: int) -> None:
-    for job in Job.objects.filter(story_id=story_id, status=Job.Status.WAITING).select_related(
-        "choice", "after"
-    ):
+def release_waiting(story_id: int | None) -> None:
+    of_story = Job.objects.filter(story=None) if story_id is None else Job.objects.filter(story_id=story_id)
+    for job in of_story.filter(status=Job.Status.WAITING).select_related("choice", "after"):
         if (blocker(job.choice) if job.kind == Job.Kind.WRITE else _unfinished(job.after)) is None:
             run(job)
 
@@ -67,7 +82,8 @@ def _unfinished(job: Job | None) -> Job | None:
 
 def enter_stage(job: Job, stage: str) -> None:
     Job.objects.filter(pk=job.pk).update(stage=stage)
-    hub.announce(job.story_id)
+    if job.story_id is not None:
+        hub.announce(job.story_id)
 
 
 def finish(run_id: str, save: Callable[[Job], None]) -> None:
@@ -100,6 +116,20 @@ def fail(run_id: str, stage: str, message: str) -> None:
         _forget_text(job)
 
 
+def cancel(job: Job, message: str) -> None:
+    """Needs the lock. The process that makes the job's calls sees that its run is over, and closes them."""
+    job.status, job.cancelled, job.error = Job.Status.FAILED, True, message
+    job.save(update_fields=["status", "cancelled", "error"])
+    record.cancel(job.workflow_id())
+    transaction.on_commit(lambda: _forget_text(job))
+
+
+def of_operation(operation: Operation) -> Job | None:
+    """The job that last worked on the operation, if it still exists."""
+    job_id = operation.run_id.partition(":")[0]
+    return Job.objects.filter(pk=job_id).first() if job_id else None
+
+
 def _forget_text(job: Job) -> None:
-    if job.kind == Job.Kind.WRITE:
+    if job.kind == Job.Kind.WRITE and job.choice_id is not None:
         hub.forget(job.choice_id)

@@ -10,13 +10,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from storyarc.craft.setup import Setup
-from storyarc.engine import actions, hub, jobs
+from storyarc.engine import actions, durable, hub, jobs
 from storyarc.engine.models import Job
 from storyarc.engine.watching import RECHECK_SECONDS, watch
 from storyarc.operations.database import in_database
-from storyarc.operations.models import Operation, Preset
+from storyarc.operations.models import Preset
 from storyarc.stories.branch import Branch
-from storyarc.stories.models import Choice, Page, Story
+from storyarc.stories.models import Choice, Page
 
 STOPPED = "The play command was stopped before this was done. Try again to go on."
 
@@ -46,8 +46,9 @@ class Player:
                 if page := await self._choose(source__depth__lt=depth):
                     await self._play_on(page, depth)
             await self._wait_for_background_work(root)
-        finally:
+        except BaseException:
             await in_database(self._stop_what_is_left)
+            raise
 
     async def _play_on(self, page: Page, depth_limit: int | None) -> int:
         while page.depth != depth_limit and not page.is_ending and (child := await self._choose(source=page)):
@@ -95,12 +96,10 @@ class Player:
     def _stop_what_is_left(self) -> None:
         """So that nothing spends money on this story later, unless someone asks for it."""
         with jobs.locked(self.story_id):
+            durable.delete_workflows(Job.objects.filter(story_id=self.story_id))
             self._jobs(Job.Status.WAITING).delete()
-            self._jobs(Job.Status.RUNNING).update(status=Job.Status.FAILED, stage="", error=STOPPED)
-            Operation.objects.filter(
-                story_key=Story(pk=self.story_id).key,
-                status__in=[Operation.Status.RUNNING, Operation.Status.RETRYING],
-            ).update(status=Operation.Status.CANCELLED)
+            for job in self._jobs(Job.Status.RUNNING):
+                jobs.cancel(job, STOPPED)
 
 
 def _described(page: Page, choice: Choice, first_word_s: float | None) -> dict[str, Any]:

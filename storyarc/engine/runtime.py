@@ -2,21 +2,17 @@
 
 import asyncio
 import contextvars
-import itertools
 import logging
-import socket
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
-from pathlib import Path
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from dbos import DBOS, SetWorkflowID
-from django.conf import settings
-from filelock import FileLock, Timeout
 
 from storyarc.engine import jobs
-from storyarc.engine.durable import system_database_url
+from storyarc.engine.durable import delete_workflows, system_database_url
 from storyarc.engine.models import Job
+from storyarc.engine.queue import executors, quiet, tickets, usher
 from storyarc.engine.steps import UNEXPECTED, interrupt_workflows
 from storyarc.engine.workflows import WORKFLOWS
 from storyarc.llm import client
@@ -42,7 +38,7 @@ async def engine_running(role: str) -> AsyncIterator[None]:
         # A fresh context, so that the workflow belongs neither to a request nor to another workflow.
         loop.call_soon_threadsafe(start, context=contextvars.Context())
 
-    with _executor_id(role) as executor_id:
+    with executors.claim_id(role) as executor_id:
         await _launch(executor_id)
         jobs.job_due.connect(start_soon)
         try:
@@ -53,12 +49,15 @@ async def engine_running(role: str) -> AsyncIterator[None]:
             jobs.job_due.disconnect(start_soon)
             await asyncio.gather(*starting)
             await interrupt_workflows()
+            await usher.dismiss()
+            await tickets.stop_holding()
             await asyncio.to_thread(DBOS.destroy)
             await client.close_clients()
             server.stop()
 
 
 async def _launch(executor_id: str) -> None:
+    logging.getLogger("dbos").addFilter(quiet.is_news)
     DBOS(
         config={
             "name": "storyarc",
@@ -79,31 +78,19 @@ async def _start(job: Job) -> None:
     except Exception:
         logger.exception("Job %s could not be started", job.id)
         await in_database(jobs.fail, job.workflow_id(), "", UNEXPECTED)
+    else:
+        await in_database(_forget_if_withdrawn, job)
 
 
-def _locks() -> Path:
-    folder = Path(settings.STORYARC_HOME) / "executors"
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
-@contextmanager
-def _executor_id(role: str) -> Iterator[str]:
-    """The first id that no living process on this machine holds, so a restart gets its old one back."""
-    with ExitStack() as held:
-        for number in itertools.count():
-            name = f"{socket.gethostname()}-{role}-{number}"
-            with suppress(Timeout):
-                held.enter_context(FileLock(_locks() / name, timeout=0, thread_local=False))
-                break
-        (_locks() / f"{name}.used").touch()
-        yield name
+def _forget_if_withdrawn(job: Job) -> None:
+    """A job that was stopped while it started would leave a record that no one deletes."""
+    if not Job.objects.filter(pk=job.pk, cancelled=False).exists():
+        delete_workflows([job])
 
 
 async def _adopt_abandoned_work() -> None:
-    for used in _locks().glob("*.used"):
-        with suppress(Timeout), FileLock(used.with_suffix(""), timeout=0):
-            await DBOS.recover_workflows_async([used.stem])
+    for executor_id in executors.each_dead():
+        await DBOS.recover_workflows_async([executor_id])
     # A process can die between saving a job and starting its workflow.
     for job in await in_database(lambda: list(Job.objects.filter(status=Job.Status.RUNNING))):
         if await DBOS.get_workflow_status_async(job.workflow_id()) is None:

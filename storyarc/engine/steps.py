@@ -13,9 +13,14 @@ from dbos import DBOS
 
 from storyarc.engine import hub, jobs
 from storyarc.engine.models import Job
+from storyarc.engine.queue import usher
+from storyarc.engine.queue.priorities import priority_of
+from storyarc.engine.queue.turn import Turn
 from storyarc.llm.errors import InvalidReply, ModelError
+from storyarc.operations.asking import Stopped
 from storyarc.operations.calls import Call
 from storyarc.operations.database import in_database
+from storyarc.operations.models import Operation
 from storyarc.operations.perform import perform
 from storyarc.operations.record import completed
 
@@ -37,32 +42,49 @@ class StageFailed(Exception):
 def stage(name: str, make_call: Callable[[Job], Call | None]) -> Callable[[str], Coroutine[Any, Any, bool]]:
     """A step that performs one operation. False if that is not needed, done already, or skipped."""
 
-    def prepare(run_id: str) -> tuple[Job, Call | None]:
-        job = jobs.running(run_id).get()
+    def prepare(turn: Turn) -> tuple[Job, Call | None]:
+        job = jobs.running(turn.run_id).get()
         call = None if name in job.skipped else make_call(job)
         if call is None or completed(name, call.subject_key):
             return job, None
         jobs.enter_stage(job, name)
+        turn.priority = priority_of(job)
         return job, call
 
     async def step(run_id: str) -> bool:
-        job, call = await in_database(prepare, run_id)
-        if call is None:
-            return False
-        try:
-            await perform(
-                call, partial(hub.show, job.story_id, job.choice_id, call.recipe.type.streamed_field)
-            )
-        except InvalidReply as error:
-            advice = "Try again, or choose a stronger model."
-            raise StageFailed(
-                name, f"The model kept giving replies that cannot be used. {error} {advice}"
-            ) from None
-        except ModelError as error:
-            raise StageFailed(name, str(error)) from None
-        return True
+        with usher.turn_for(run_id) as turn:
+            job, call = await in_database(prepare, turn)
+            if call is not None:
+                await _perform(name, job, call, turn)
+        return call is not None
 
     return DBOS.step(name=make_call.__name__)(step)
+
+
+async def _perform(name: str, job: Job, call: Call, turn: Turn) -> None:
+    try:
+        await perform(call, turn, partial(_show, job, call.recipe.type.streamed_field))
+    except InvalidReply as error:
+        advice = "Try again, or choose a stronger model."
+        raise StageFailed(
+            name, f"The model kept giving replies that cannot be used. {error} {advice}"
+        ) from None
+    except ModelError as error:
+        raise StageFailed(name, str(error)) from None
+    except Stopped:  # not a StageFailed, which a workflow may choose to go on from
+        await in_database(_delete_if_orphaned, job, call)
+        raise
+
+
+def _show(job: Job, field: str, so_far: str) -> None:
+    if job.story_id is not None and job.choice_id is not None:
+        hub.show(job.story_id, job.choice_id, field, so_far)
+
+
+def _delete_if_orphaned(job: Job, call: Call) -> None:
+    """An operation can be opened just after its story was deleted."""
+    if not Job.objects.filter(pk=job.pk).exists():
+        Operation.objects.filter(subject_key=call.subject_key, run_id=job.workflow_id()).delete()
 
 
 def saving(save: Callable[[Job], None]) -> Step:

@@ -3,7 +3,9 @@
 import json
 import time
 from collections.abc import Callable
-from typing import Any
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from typing import Any, Protocol
 
 from storyarc.llm.client import Request, complete
 from storyarc.llm.errors import CutShort, InvalidReply, ModelError
@@ -13,15 +15,40 @@ from storyarc.operations import record
 from storyarc.operations.builtin import reachable_endpoint
 from storyarc.operations.calls import Call, Cleaned
 from storyarc.operations.database import in_database
-from storyarc.operations.models import Attempt, Operation
+from storyarc.operations.models import Attempt, Connection, Operation
 from storyarc.operations.prompt import Messages, build_prompt
 
 LONGEST_QUOTED_REPLY = 6_000
 
 
+class Interrupted(Exception):
+    """The call was closed from our side. That is no fault of the model's."""
+
+
+class GaveWay(Interrupted):
+    """It goes back in the queue."""
+
+
+class Stopped(Interrupted):
+    """Its job was cancelled or deleted."""
+
+
+class Turn(Protocol):
+    """What decides when an operation may call the model."""
+
+    run_id: str
+    priority: Operation.Priority
+
+    def slot(self, operation: Operation, connection: Connection) -> AbstractAsyncContextManager[None]:
+        """Waits for one of the connection's slots, and holds it. May raise Interrupted."""
+
+    def interruptible(self) -> AbstractAsyncContextManager[None]:
+        """Ends the block early with Interrupted, if the operation has to give way or stop."""
+
+
 class Asking:
-    def __init__(self, call: Call, operation: Operation, show: Callable[[str], None]) -> None:
-        self.call, self.operation, self.show = call, operation, show
+    def __init__(self, call: Call, operation: Operation, show: Callable[[str], None], turn: Turn) -> None:
+        self.call, self.operation, self.show, self.turn = call, operation, show, turn
         self.prompt = build_prompt(call.recipe, call.variables)
         self.field = call.recipe.type.streamed_field
         # The streamed field once it has come whole: the reader has seen it, so it is not asked for again.
@@ -30,6 +57,10 @@ class Asking:
         self.cap_factor = 1
 
     async def attempt(self) -> None:
+        async with self.turn.slot(self.operation, self.call.recipe.connection):
+            await self._ask()
+
+    async def _ask(self) -> None:
         endpoint = await reachable_endpoint(self.call.recipe.connection)
         request = self.prompt.request(self.correction, without=self.kept, cap_factor=self.cap_factor)
         attempt = await in_database(
@@ -44,10 +75,17 @@ class Asking:
 
         usage = None
         try:
-            completion = await complete(endpoint, request, self._stream if self._streams(request) else None)
+            async with self.turn.interruptible():
+                completion = await complete(endpoint, request, partial(self._receive, attempt, request))
             attempt.raw_reply, attempt.first_token_s = completion.text, completion.first_token_s
             usage = completion.usage
             cleaned = self.call.read(self._fields(completion.text))
+        except Interrupted:
+            attempt.outcome = Attempt.Outcome.INTERRUPTED
+            if self.field:
+                self.show("")
+            await in_database(end, None)
+            raise
         except ModelError as error:
             self._note_failure(attempt, error)
             await in_database(end, usage or error.usage)
@@ -55,11 +93,10 @@ class Asking:
         attempt.outcome = Attempt.Outcome.ACCEPTED
         await in_database(end, usage, cleaned, completion.warnings)
 
-    def _streams(self, request: Request) -> bool:
-        return self.field in request.schema["properties"]
-
-    def _stream(self, text: str) -> None:
-        self.show(streamed_field(text, self.field)[0])
+    def _receive(self, attempt: Attempt, request: Request, text: str) -> None:
+        attempt.raw_reply = text  # so that an interrupted attempt still shows what it used
+        if self.field in request.schema["properties"]:
+            self.show(streamed_field(text, self.field)[0])
 
     def _fields(self, text: str) -> dict[str, Any]:
         return parse_reply(text) | self.kept
@@ -67,7 +104,7 @@ class Asking:
     def _note_failure(self, attempt: Attempt, error: ModelError) -> None:
         is_invalid = isinstance(error, InvalidReply)
         attempt.outcome = Attempt.Outcome.INVALID if is_invalid else Attempt.Outcome.FAULT
-        attempt.raw_reply, attempt.error = attempt.raw_reply or error.text, str(error)
+        attempt.raw_reply, attempt.error = error.text or attempt.raw_reply, str(error)
         if self.field and not self.kept:
             text, is_whole = streamed_field(attempt.raw_reply, self.field)
             self.kept = {self.field: text} if is_whole and text.strip() else {}

@@ -1,5 +1,6 @@
 """Performing an operation: at most once to completion, and again only as its faults allow."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable
 
@@ -8,7 +9,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_ran
 
 from storyarc.llm.errors import InvalidReply, ModelError, PassingFault
 from storyarc.operations import record
-from storyarc.operations.asking import Asking
+from storyarc.operations.asking import Asking, GaveWay, Stopped, Turn
 from storyarc.operations.calls import Call
 from storyarc.operations.database import in_database
 from storyarc.operations.models import Operation
@@ -17,13 +18,16 @@ TRIES = {PassingFault: 4, InvalidReply: 3}
 LONGEST_WAIT_SECONDS = 60
 
 
-async def perform(call: Call, show: Callable[[str], None] = lambda text: None) -> Operation:
-    """The completed operation, or ModelError. `show` gets the streamed field's text so far."""
-    operation = await in_database(record.open_operation, call)
+async def perform(call: Call, turn: Turn, show: Callable[[str], None] = lambda text: None) -> Operation:
+    """The completed operation, or ModelError, or Stopped. `show` gets the streamed field's text so far."""
+    operation = await in_database(record.open_operation, call, turn.run_id, turn.priority)
     if operation.status == Operation.Status.COMPLETED:
         return operation
     try:
-        await _retrying()(Asking(call, operation, show).attempt)
+        await _retrying(turn)(Asking(call, operation, show, turn).attempt)
+    except Stopped:
+        await in_database(record.cancel, turn.run_id)
+        raise
     except Exception as error:
         await in_database(
             record.fail, operation, str(error) if isinstance(error, ModelError) else repr(error)
@@ -32,15 +36,19 @@ async def perform(call: Call, show: Callable[[str], None] = lambda text: None) -
     return operation
 
 
-def _retrying() -> AsyncRetrying:
+def _retrying(turn: Turn) -> AsyncRetrying:
     failures: Counter[type[ModelError]] = Counter()
 
     def has_tries_left(error: BaseException) -> bool:
         kinds = [kind for kind in TRIES if isinstance(error, kind)]
         failures.update(kinds)
-        return any(failures[kind] < TRIES[kind] for kind in kinds)
+        return isinstance(error, GaveWay) or any(failures[kind] < TRIES[kind] for kind in kinds)
 
-    return AsyncRetrying(retry=retry_if_exception(has_tries_left), wait=_pause, reraise=True)
+    async def sleep(seconds: float) -> None:
+        async with turn.interruptible():
+            await asyncio.sleep(seconds)
+
+    return AsyncRetrying(retry=retry_if_exception(has_tries_left), wait=_pause, sleep=sleep, reraise=True)
 
 
 def _pause(state: RetryCallState) -> float:

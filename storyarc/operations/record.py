@@ -35,7 +35,9 @@ def stored_results(type_name: str, key_prefix: str, as_type: type[Result]) -> di
     operations = Operation.objects.filter(
         type=type_name, subject_key__startswith=key_prefix, status=Operation.Status.COMPLETED
     )
-    return {key: as_type.model_validate(result) for key, result in operations.values_list("subject_key", "result")}
+    return {
+        key: as_type.model_validate(result) for key, result in operations.values_list("subject_key", "result")
+    }
 
 
 def required_result(type_name: str, subject_key: str, as_type: type[Result]) -> Result:

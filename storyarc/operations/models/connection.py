@@ -1,6 +1,8 @@
 import base64
+import hashlib
 import os
 from decimal import Decimal
+from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
@@ -16,6 +18,11 @@ KEY_VARIABLE = "STORYARC_LLM_API_KEY"
 
 def provider_choices() -> list[tuple[str, str]]:
     return [(provider.key, provider.label) for provider in PROVIDERS.values()]
+
+
+def usual_parallel_calls(provider: str) -> int | None:
+    """A local server works on one call at a time, unless its owner has set it up otherwise."""
+    return 1 if PROVIDERS[provider].local else None
 
 
 def _cipher() -> Fernet:
@@ -60,17 +67,25 @@ class Connection(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding and self.parallel_calls is None:
+            self.parallel_calls = usual_parallel_calls(self.provider)
+        super().save(*args, **kwargs)
+
     @classmethod
     def from_environment(cls) -> "Connection | None":
         if not settings.STORYARC_LLM_BASE_URL:
             return None
+        provider = provider_for(settings.STORYARC_LLM_BASE_URL).key
+        limit = settings.STORYARC_LLM_PARALLEL_CALLS
         return cls(
             name="STORYARC_LLM_BASE_URL",
-            provider=provider_for(settings.STORYARC_LLM_BASE_URL).key,
+            provider=provider,
             base_url=settings.STORYARC_LLM_BASE_URL,
             model=settings.STORYARC_LLM_MODEL,
             key_variable=KEY_VARIABLE,
             context_size=settings.STORYARC_LLM_CONTEXT_SIZE or None,
+            parallel_calls=usual_parallel_calls(provider) if limit is None else limit or None,
         )
 
     @classmethod
@@ -79,11 +94,16 @@ class Connection(models.Model):
 
     @classmethod
     def builtin(cls, model: str) -> "Connection":
-        return cls(name="Built-in model", provider="builtin", model=model, small_model=True)
+        return cls(name="Built-in model", provider="builtin", model=model, small_model=True, parallel_calls=1)
 
     @property
     def is_builtin(self) -> bool:
         return self.provider == "builtin"
+
+    @property
+    def queue_name(self) -> str:
+        """One that is not saved goes by its address, hashed because an address can hold a key."""
+        return f"connection:{self.pk or hashlib.sha256(self.base_url.encode()).hexdigest()[:16]}"
 
     @property
     def usable_context(self) -> int:

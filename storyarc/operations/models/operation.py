@@ -31,12 +31,22 @@ class Operation(Figures):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Priority(models.IntegerChoices):
+        READER = 1, "A reader is waiting"
+        PAGE = 2, "Behind the page on screen"
+        MEMORY = 3, "Memory"
+        BULK = 4, "Authors' and bulk work"
+
+    UNDER_WAY = (Status.PENDING, Status.RUNNING, Status.RETRYING)
+
     type = OperationTypeField()
     # Plain keys, because this app knows no stories.
     story_key = models.CharField(max_length=50, db_index=True)
     subject_key = models.CharField(max_length=50)
+    run_id = models.CharField(max_length=50, blank=True, help_text="The run of a job that last worked on it.")
     label = models.CharField(max_length=200)
     status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.BULK)
     artifact_version = models.ForeignKey(ArtifactVersion, models.PROTECT)
     model = models.CharField(max_length=500)
     context_size = models.PositiveIntegerField()
@@ -64,6 +74,7 @@ class Attempt(Figures):
         ACCEPTED = "accepted"
         INVALID = "invalid"
         FAULT = "fault"
+        INTERRUPTED = "interrupted"
 
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="attempts")
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.UNFINISHED)
