@@ -2,12 +2,12 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any, Protocol
 
-from storyarc.llm.client import Request, complete
+from storyarc.llm.client import complete
 from storyarc.llm.errors import CutShort, InvalidReply, ModelError
 from storyarc.llm.replies import parse_reply, streamed_field
 from storyarc.llm.values import Usage
@@ -50,8 +50,8 @@ class Asking:
     def __init__(self, call: Call, operation: Operation, show: Callable[[str], None], turn: Turn) -> None:
         self.call, self.operation, self.show, self.turn = call, operation, show, turn
         self.prompt = build_prompt(call.recipe, call.variables)
-        self.field = call.recipe.type.streamed_field
-        # The streamed field once it has come whole: the reader has seen it, so it is not asked for again.
+        self.streamed = self.prompt.streamed_fields
+        # The streamed fields once all have come whole: the reader has seen them, so they stay.
         self.kept: dict[str, str] = {}
         self.correction: Messages = []
         self.cap_factor = 1
@@ -76,7 +76,7 @@ class Asking:
         usage = None
         try:
             async with self.turn.interruptible():
-                completion = await complete(endpoint, request, partial(self._receive, attempt, request))
+                completion = await complete(endpoint, request, partial(self._receive, attempt))
             attempt.raw_reply, attempt.first_token_s = completion.text, completion.first_token_s
             usage = completion.usage
             cleaned = self.call.read(self._fields(completion.text))
@@ -93,10 +93,13 @@ class Asking:
         attempt.outcome = Attempt.Outcome.ACCEPTED
         await in_database(end, usage, cleaned, completion.warnings)
 
-    def _receive(self, attempt: Attempt, request: Request, text: str) -> None:
+    def _receive(self, attempt: Attempt, text: str) -> None:
         attempt.raw_reply = text  # so that an interrupted attempt still shows what it used
-        if self.field in request.schema["properties"]:
-            self.show(streamed_field(text, self.field)[0])
+        if self.streamed and not self.kept:
+            self._show(streamed_field(text, name)[0] for name in self.streamed)
+
+    def _show(self, paragraphs: Iterable[str]) -> None:
+        self.show("\n\n".join(filter(None, paragraphs)))
 
     def _fields(self, text: str) -> dict[str, Any]:
         return parse_reply(text) | self.kept
@@ -105,10 +108,11 @@ class Asking:
         is_invalid = isinstance(error, InvalidReply)
         attempt.outcome = Attempt.Outcome.INVALID if is_invalid else Attempt.Outcome.FAULT
         attempt.raw_reply, attempt.error = error.text or attempt.raw_reply, str(error)
-        if self.field and not self.kept:
-            text, is_whole = streamed_field(attempt.raw_reply, self.field)
-            self.kept = {self.field: text} if is_whole and text.strip() else {}
-            self.show(self.kept.get(self.field, ""))
+        if self.streamed and not self.kept:
+            so_far = {name: streamed_field(attempt.raw_reply, name) for name in self.streamed}
+            if all(is_whole and text.strip() for text, is_whole in so_far.values()):
+                self.kept = {name: text for name, (text, _) in so_far.items()}
+            self._show(self.kept.values())
         if isinstance(error, CutShort):
             self.cap_factor *= 2
         if is_invalid or self.kept:
@@ -117,7 +121,7 @@ class Asking:
     def _correction(self, reply: str, problem: str) -> Messages:
         if self.kept:
             reply = json.dumps(self.kept, ensure_ascii=False)
-            order = f'"{self.field}" is accepted. Now give the JSON object with its other fields only.'
+            order = "That much is accepted. Now give the JSON object with its other fields only."
         else:
             reply = reply.strip()[:LONGEST_QUOTED_REPLY] or "(nothing)"
             order = "Give the whole JSON object again, corrected."

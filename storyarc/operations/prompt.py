@@ -7,6 +7,7 @@ from storyarc.llm.client import Request
 from storyarc.llm.errors import LastingFault
 from storyarc.llm.schema import Schema, outline, reply_schema
 from storyarc.llm.tokens import estimate_tokens
+from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.recipes import Recipe
 from storyarc.operations.templating import render
 from storyarc.operations.variables import Variables
@@ -25,6 +26,14 @@ class Prompt:
     variables: Variables
     messages: Messages
     left_out: tuple[str, ...]
+
+    @property
+    def streamed_fields(self) -> list[str]:
+        """The fields of the reply that a reader watches, in order."""
+        reply = self.recipe.reply
+        parts = reply.paragraphs if issubclass(reply, CompactReply) else ()
+        wanted = parts or filter(None, [self.recipe.type.streamed_field])
+        return [name for name in wanted if name not in self.variables.omitted()]
 
     def request(self, correction: Messages, *, without: Collection[str] = (), cap_factor: int = 1) -> Request:
         recipe, messages = self.recipe, [*self.messages, *correction]
