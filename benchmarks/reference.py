@@ -18,7 +18,7 @@ from typing import Any
 from benchmarks.provider import LocalProvider, Received
 
 DELAY_S, TOKENS_PER_SECOND = 0.8, 60
-PAGE_WORDS, FIELD_WORDS, LIST_ITEMS, PAGES_PER_BEAT = 400, 18, 2, 4
+PAGE_WORDS, FIELD_WORDS, LIST_ITEMS, BEATS_AN_ACT, PAGES_PER_BEAT = 400, 18, 2, 3, 4
 
 WORDS = """the a of and you in to it on at by her his from with under over past old wet cold low far salt rope
 lamp door tide boat coin key map bell gate road mill well wall roof ash iron oak reed wool rain fog dusk dawn
@@ -63,7 +63,8 @@ def filled(schema: Fields, name: str, lot: random.Random) -> Any:
         case "object":
             return {part: filled(inner, part, lot) for part, inner in schema["properties"].items()}
         case "array":
-            return [] if is_trouble else [filled(schema["items"], name, lot) for _ in range(LIST_ITEMS)]
+            count = 0 if is_trouble else BEATS_AN_ACT if re.fullmatch(r"act\d_beats", name) else LIST_ITEMS
+            return [filled(schema["items"], name, lot) for _ in range(count)]
         case "string" if name in ("name", "npc_name", "character", "characters_present"):
             return lot.choice(NAMES)
         case "string":

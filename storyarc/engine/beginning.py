@@ -33,7 +33,7 @@ def spine_call(job: Job) -> Call | None:
 def save_title(job: Job) -> None:
     spine = _spine(job.story)
     title = " ".join((spine.title if spine else str(job.story)).split())
-    Story.objects.filter(pk=job.story_id, title="").update(title=Truncator(title).chars(LONGEST_TITLE))
+    Story.objects.filter(pk=job.story.pk, title="").update(title=Truncator(title).chars(LONGEST_TITLE))
 
 
 def structure_call(job: Job) -> Call | None:

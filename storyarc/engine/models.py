@@ -27,10 +27,10 @@ class Job(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     # Null only for work on a lorebook, which never reads them.
-    story: "models.ForeignKey[Story, Story]" = models.ForeignKey(  # type: ignore[misc]
+    story: "models.ForeignKey[Story, Story]" = models.ForeignKey(  # type: ignore[assignment]
         Story, models.CASCADE, null=True, related_name="jobs"
     )
-    choice: "models.ForeignKey[Choice, Choice]" = models.ForeignKey(  # type: ignore[misc]
+    choice: "models.ForeignKey[Choice, Choice]" = models.ForeignKey(  # type: ignore[assignment]
         Choice, models.CASCADE, null=True, related_name="jobs"
     )
     subject = models.CharField(max_length=50, blank=True, help_text="The scene, draft or lorebook, if any.")

@@ -82,7 +82,7 @@ class Asking:
             cleaned = self.call.read(self._fields(completion.text))
         except Interrupted:
             attempt.outcome = Attempt.Outcome.INTERRUPTED
-            if self.field:
+            if self.streamed and not self.kept:
                 self.show("")
             await in_database(end, None)
             raise

@@ -1,5 +1,6 @@
 """Which artifact and connection serve a type of operation."""
 
+import builtins
 from dataclasses import dataclass
 
 from django.db.models import Q
@@ -23,7 +24,7 @@ class Recipe:
         return self.version.compact_reply
 
     @property
-    def reply(self) -> type[Reply]:
+    def reply(self) -> builtins.type[Reply]:
         return (self.type.compact_reply if self.compact else None) or self.type.reply
 
 

@@ -14,14 +14,14 @@ from storyarc.craft.promises import Promise
 from storyarc.craft.rewrite import RewriteOrder, Room
 from storyarc.craft.setup import Setup
 from storyarc.craft.spine import Spine
-from storyarc.craft.structure import ACTS, FEWEST_BEATS
+from storyarc.craft.structure import ACTS
 from storyarc.craft.values import Value
 from storyarc.craft.world import Entry, WorldState
 
 Sizes = dict[str, tuple[int, int]]
 
-# A small model pads a list to its limit, so code decides how many beats a short story can carry.
-PAGES_FOR_THREE_BEAT_ACTS = 20
+# A small model invents little between milestones, so it is given as many as the shortest story can hold.
+COMPACT_BEATS = 3
 
 
 class Variables(Value):
@@ -49,9 +49,7 @@ class StructureVariables(StoryVariables):
     beat_cap: int = Field(description="The most beats that the story's length has room for.")
 
     def sizes(self, compact: bool) -> Sizes:
-        is_short = (self.setup.length or PAGES_FOR_THREE_BEAT_ACTS) < PAGES_FOR_THREE_BEAT_ACTS
-        beats = FEWEST_BEATS if is_short else FEWEST_BEATS + 1
-        return {f"act{act}_beats": (beats, beats) for act in range(1, ACTS + 1)}
+        return {f"act{act}_beats": (COMPACT_BEATS, COMPACT_BEATS) for act in range(1, ACTS + 1)}
 
 
 class BranchVariables(StoryVariables):
@@ -126,8 +124,10 @@ class WriterVariables(SceneVariables):
         return self.pace is not None and self.pace.must_end
 
     def omitted(self) -> set[str]:
-        start = {"is_ending", "you_do_the_action"} if self.is_opening else {"who_and_where"}
-        return start | ({"is_ending", "choices", "someone_speaks"} if self.must_end else {"how_it_ends"})
+        start = {"is_ending", "action_paragraph"} if self.is_opening else {"setting_paragraph"}
+        return start | (
+            {"is_ending", "choices", "dialogue_paragraph"} if self.must_end else {"closing_paragraph"}
+        )
 
     def sizes(self, compact: bool) -> Sizes:
         if compact:

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyarc.craft.pacing import pace
-from storyarc.craft.pages import PageDraft, Plans, one_plan_each, settle_choices
-from storyarc.craft.values import UnusableReply
+from storyarc.craft.pages import PageDraft, settle_choices
+from storyarc.craft.values import UnusableReply, one_each
 from storyarc.craft.verdict import judge, progress_after
 from tests.support.values import analysis, concluding, pacing_issue, progress, structure
 
@@ -110,10 +110,9 @@ def test_too_few_choices_or_an_ending_with_choices_is_refused(choices, is_ending
 
 
 def test_spare_plans_are_dropped_and_too_few_are_refused():
-    plans = Plans(plans=[{"scene_intent": "First"}, {"scene_intent": "Second"}])
-    assert one_plan_each(plans, ["Go"]).plans == plans.plans[:1]
-    with pytest.raises(UnusableReply, match="2 plans for 3 actions"):
-        one_plan_each(plans, ["Go", "Stay", "Wait"])
+    assert one_each(["First", "Second"], 1, "plans") == ("First",)
+    with pytest.raises(UnusableReply, match="2 plans where 3 were asked for"):
+        one_each(["First", "Second"], 3, "plans")
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from storyarc.engine.watching import snapshot
 from storyarc.operations.models import Connection
 from tests.support.playing import begin, choose, page_of, play_to_the_end, wait_until
 
-PARTS = {"you_do_the_action": "You row.", "what_happens_next": "The oar snaps.", "someone_speaks": "“Swim.”"}
+PARTS = {"action_paragraph": "You row.", "event_paragraph": "The oar snaps.", "dialogue_paragraph": "“Swim.”"}
 PROSE = "You row.\n\nThe oar snaps.\n\n“Swim.”"
 NOT_MET = {"objective": "not_met"}
 
@@ -24,8 +24,9 @@ def small_model(model):
 def test_a_short_structure_gets_its_roles_and_budget_from_code(small_model):
     structure = begin(length=10).version.structure
     assert [beat.role for beat in structure.beats] == [
-        *("setup", "turning_point", "escalation"),
-        *("turning_point", "turning_point", "resolution"),
+        *("setup", "escalation", "turning_point"),
+        *("escalation", "escalation", "turning_point"),
+        *("escalation", "turning_point", "resolution"),
     ]
     assert structure.max_pages == 10
 
@@ -47,14 +48,14 @@ def test_a_page_asked_for_in_parts_streams_and_is_kept_as_one_narrative(small_mo
 
 def test_a_short_verdict_of_met_passes_the_same_gate_and_the_story_ends(small_model):
     small_model.always("analyst", {"objective": "met"})
-    ending = play_to_the_end(begin(length=10))
-    assert (ending.depth, len(ending.outcome.progress.resolutions)) == (7, 6)
-    assert "how_it_ends" in small_model.calls("page_writer")[-1].schema["properties"]
+    ending = play_to_the_end(begin(length=20))
+    assert (ending.depth, len(ending.outcome.progress.resolutions)) == (10, 9)
+    assert "closing_paragraph" in small_model.calls("page_writer")[-1].schema["properties"]
 
 
 def test_a_short_rewrite_asks_only_for_the_unfinished_acts(small_model):
-    small_model.next("analyst", {"objective": "met"}, {"objective": "met", "plan": "ally_dead"})
-    page = choose(begin(length=10))
+    small_model.next("analyst", *[{"objective": "met"}] * 2, {"objective": "met", "plan": "ally_dead"})
+    page = choose(choose(begin(length=10)))
     asked = small_model.calls("structure_rewrite")[0].schema["properties"]
     assert [name for name in asked if name.endswith("_beats")] == ["act2_beats", "act3_beats"]
     assert page.outcome.version.structure.acts[0] == page.version.structure.acts[0]

@@ -29,7 +29,7 @@ def test_the_smallest_real_model_writes_a_page(site, models_folder):
     page = Page.objects.get()
     assert page.narrative
     assert 2 <= page.choices.count() <= 5
-    assert len(page.version.structure.beats) == 6
+    assert len(page.version.structure.beats) == 9
     writer = Operation.objects.get(type="page_writer")
     assert (writer.artifact_version.artifact.name, writer.tokens_estimated) == ("compact", False)
     assert writer.output_tokens > 0

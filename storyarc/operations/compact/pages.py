@@ -12,7 +12,7 @@ from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.variables import PlannerVariables, ResolverVariables, WriterVariables
 
 # For the grammar only: without a least length, a small model leaves a paragraph empty.
-Paragraph = Annotated[str, Field(json_schema_extra={"minLength": 120})]
+Paragraph = Annotated[str, Field(json_schema_extra={"minLength": 150})]
 Attitude = Literal["hostile", "wary", "neutral", "friendly", "devoted", "dead"]
 VALENCE: dict[Attitude, int] = {"hostile": -4, "wary": -2, "neutral": 0, "friendly": 2, "devoted": 4}
 
@@ -20,7 +20,7 @@ VALENCE: dict[Attitude, int] = {"hostile": -4, "wary": -2, "neutral": 0, "friend
 class ShortPlan(Reply):
     result: Text = Field(description="one sentence: what comes of the action")
     turn: str = Field("", description="one sentence: the event that follows")
-    others_present: tuple[str, ...] = Field((), description="names", json_schema_extra=sized(0, 2))
+    others_present: tuple[str, ...] = Field((), description="names", json_schema_extra=sized(1, 2))
 
 
 class ShortPlans(CompactReply):
@@ -38,13 +38,19 @@ class ShortPlans(CompactReply):
 class ShortPage(CompactReply):
     """Asked for one narrative, a small model skips the action and stops after a paragraph."""
 
-    paragraphs = ("who_and_where", "you_do_the_action", "what_happens_next", "someone_speaks", "how_it_ends")
+    paragraphs = (
+        "setting_paragraph",
+        "action_paragraph",
+        "event_paragraph",
+        "dialogue_paragraph",
+        "closing_paragraph",
+    )
 
-    who_and_where: Paragraph = ""
-    you_do_the_action: Paragraph = ""
-    what_happens_next: Paragraph
-    someone_speaks: Paragraph = ""
-    how_it_ends: Paragraph = ""
+    setting_paragraph: Paragraph = ""
+    action_paragraph: Paragraph = ""
+    event_paragraph: Paragraph
+    dialogue_paragraph: Paragraph = ""
+    closing_paragraph: Paragraph = ""
     choices: tuple[str, ...] = Field((), description="each under 12 words, starting with a verb")
     summary: Text = Field(description="one short sentence on what the paragraphs tell")
     location: str = Field("", description="a few words")

@@ -9,10 +9,10 @@ from storyarc.craft.values import Reply, Text
 from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.variables import RewriteVariables, StoryVariables, StructureVariables
 
-# Each act builds with its first role and closes on its second.
-ROLES: dict[int, tuple[Role, Role]] = {
-    1: ("escalation", "turning_point"),
-    2: ("escalation", "turning_point"),
+# The roles that each act closes on. The beats before them escalate.
+CLOSING_ROLES: dict[int, tuple[Role, ...]] = {
+    1: ("turning_point",),
+    2: ("turning_point",),
     3: ("turning_point", "resolution"),
 }
 
@@ -67,10 +67,11 @@ class ShortActs(Reply):
 
 
 def _beats(act: int, events: list[str]) -> tuple[BeatDraft, ...]:
-    building, closing = ROLES[act]
+    building: list[Role] = ["escalation"] * len(events)
+    roles = [*building, *CLOSING_ROLES[act]][len(CLOSING_ROLES[act]) :]
     return tuple(
-        BeatDraft(description=event, objective=event, role=closing if place == len(events) else building)
-        for place, event in enumerate(events, 1)
+        BeatDraft(description=event, objective=event, role=role)
+        for event, role in zip(events, roles, strict=True)
     )
 
 
