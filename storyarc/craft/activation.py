@@ -12,6 +12,8 @@ DEFAULT_SCAN_DEPTH = 2
 # The age of a key found in another entry's text: within every scan depth, unlike any message's but the last.
 FROM_LORE = 0
 MOST_PASSES = 50
+# Below a key in the last message (0.01), and well above one in the message before it.
+HINT_WEIGHT = 0.005
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Scan:
     seed: str
     room: int
     price: Callable[[LoreEntry], int]
+    hinted: Sequence[Trigger]  # by the last message, in words other than their keys; the likeliest first
     taken: dict[str, LoreEntry] = field(default_factory=dict)
     unlucky: dict[str, LoreEntry] = field(default_factory=dict)
     crowded_out: list[LoreEntry] = field(default_factory=list)
@@ -62,6 +65,9 @@ class Scan:
         return [trigger.entry for trigger in fired]
 
     def _sightings(self) -> Iterator[tuple[Trigger, float]]:
+        for rank, trigger in enumerate(self.hinted):
+            if self._is_within_depth(1, trigger.entry):
+                yield trigger, HINT_WEIGHT * 0.9**rank
         for layer in self.layers:
             yield from ((trigger, float("inf")) for trigger in layer.constant)
             for key, age in self.ages.items():

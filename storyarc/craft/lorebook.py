@@ -1,17 +1,18 @@
 """A story's authored entries, and a branch's view of them with what it has learned."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from storyarc.craft.activation import DEFAULT_SCAN_DEPTH, Scan
 from storyarc.craft.fitting import fitted
 from storyarc.craft.likeness import TITLES, Profile, likeness, name_form
 from storyarc.craft.lore import Learned, LoreEntry
-from storyarc.craft.terms import root
-from storyarc.craft.triggers import Triggers, can_be_shown
+from storyarc.craft.lorekeeper import reminders
+from storyarc.craft.terms import root, terms
+from storyarc.craft.triggers import Trigger, Triggers, can_be_shown
 from storyarc.craft.values import Value
 
-MOST_NAMESAKES = 3
+MOST_NAMESAKES, MOST_HINTED = 3, 5
 MOST_LISTED, LONGEST_LISTED = 8, 60
 
 
@@ -43,6 +44,14 @@ class LoreIndex:
             for uid, each in self.entries.items()
         }
 
+    @cached_property
+    def learned_terms(self) -> dict[Trigger, frozenset[str]]:
+        return {
+            trigger: terms(" ".join((*entry.activation.keys, entry.correction or entry.learned)))
+            for trigger in self.triggers.all
+            if (entry := trigger.entry).correction or entry.learned
+        }
+
     def longer_and_shorter(self, form: str) -> Iterator[str]:
         """The uids of entries with a longer or shorter form of this name ("Tam", "Old Tam")."""
         words = set(form.split())
@@ -61,9 +70,7 @@ class Lore:
 
     @cached_property
     def _overlay(self) -> LoreIndex:
-        return LoreIndex(
-            [_beside(self.authored.entries.get(uid), each) for uid, each in self.learned.items()]
-        )
+        return _overlay(tuple((self.authored.entries.get(uid), each) for uid, each in self.learned.items()))
 
     def get(self, uid: str) -> LoreEntry | None:
         return (self._overlay if uid in self.learned else self.authored).entries.get(uid)
@@ -100,12 +107,17 @@ class Lore:
             return cost(f"{entry.name}: {entry.text}")
 
         named = list({entry.uid: entry for name in names for entry in self._meant_by(name)}.values())
-        scan = Scan(
-            [self.authored.triggers, self._overlay.triggers], self.get, scan_depth, seed, budget, price
-        )
+        layers, hinted = [self.authored.triggers, self._overlay.triggers], self._hinted(messages)
+        scan = Scan(layers, self.get, scan_depth, seed, budget, price, hinted)
         scan.run(messages, fitted(named, budget, price))
         entries = sorted(scan.taken.values(), key=self._prompt_order)
         return Picked(entries=tuple(entries), left_out=_notes(scan, named))
+
+    def _hinted(self, messages: Sequence[str]) -> list[Trigger]:
+        """An author chooses keys with care, but a model's few keywords miss most ways to mention a thing."""
+        worded = self._overlay.learned_terms
+        triggers, places = list(worded), reminders(list(worded.values()), "".join(messages[-1:]))
+        return [triggers[place] for place in places[:MOST_HINTED]]
 
     def _entries(self, uids: Iterable[str]) -> list[LoreEntry]:
         return [entry for uid in dict.fromkeys(uids) if (entry := self.get(uid))]
@@ -135,6 +147,12 @@ class Lore:
         if place is None:
             place = len(self.authored.places) + self._overlay.places[entry.uid]
         return entry.activation.order, place
+
+
+@lru_cache(maxsize=16)
+def _overlay(pairs: tuple[tuple[LoreEntry | None, Learned], ...]) -> LoreIndex:
+    """Cached, since what a branch has learned changes only once a scene."""
+    return LoreIndex([_beside(authored, learned) for authored, learned in pairs])
 
 
 def _beside(authored: LoreEntry | None, learned: Learned) -> LoreEntry:

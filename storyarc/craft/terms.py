@@ -1,5 +1,6 @@
 """The words of a text that say what it is about, each in one form."""
 
+from collections.abc import Iterable, Set
 from functools import lru_cache
 
 import regex
@@ -16,6 +17,7 @@ JAPANESE_GRAMMAR = regex.compile(r"\p{Hiragana}{1,2}")
 ENDING = regex.compile(r"(?<=.{4})(?:al|er|or|en|ish|less|i|e)$")
 DOUBLED = regex.compile(r"(?<=.{2}([bdgmnpt]))\1$")
 LONGEST_REMEMBERED = 2_000
+SHORTEST_HEAD, SHORTEST_TAIL = 4, 3
 
 
 def terms(text: str) -> frozenset[str]:
@@ -46,3 +48,16 @@ def root(word: str) -> str:
     # A stemmer must not be shared among threads, and without a cache of its own is cheap to make.
     stem: str = Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word))
     return DOUBLED.sub("", ENDING.sub("", stem))
+
+
+def kindred(wanted: Set[str], vocabulary: Iterable[str]) -> set[str]:
+    """The other terms that begin a wanted compound, or that a wanted term begins ("pawn", "pawnbroker")."""
+    by_head: dict[str, list[str]] = {}
+    for term in wanted:
+        by_head.setdefault(term[:SHORTEST_HEAD], []).append(term)
+    pairs = ((term, other) for term in vocabulary for other in by_head.get(term[:SHORTEST_HEAD], ()))
+    return {term for term, other in pairs if _begins(term, other) or _begins(other, term)} - wanted
+
+
+def _begins(head: str, compound: str) -> bool:
+    return compound.startswith(head) and len(compound) - len(head) >= SHORTEST_TAIL

@@ -32,7 +32,7 @@ class Triggers:
     """Those of the entries that can reach a prompt, by their keys."""
 
     def __init__(self, entries: Iterable[LoreEntry]) -> None:
-        triggers = [_trigger(entry) for entry in entries if can_be_shown(entry)]
+        self.all = triggers = [_trigger(entry) for entry in entries if can_be_shown(entry)]
         self.by_key: dict[AnyKey, list[Trigger]] = {}
         for trigger in triggers:
             for key in trigger.keys:

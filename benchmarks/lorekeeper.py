@@ -1,0 +1,108 @@
+"""How long the lorekeeper takes over 10,000 authored entries, 300 learned ones and 1,000 facts.
+
+python -m benchmarks.lorekeeper
+"""
+
+import random
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+from storyarc.craft.lore import Activation, Learned, LoreEntry
+from storyarc.craft.lorebook import Lore, LoreIndex
+from storyarc.craft.lorekeeper import pick_canon, recall
+from storyarc.craft.world import Fact
+from storyarc.llm.tokens import estimate_tokens
+
+AUTHORED, LEARNED, FACTS, SCENES, CLICKS = 10_000, 300, 1_000, 200, 100
+VOCABULARY, TOO_COMMON_FOR_KEYS = 30_000, 300
+LORE_TOKENS, CANON_TOKENS = 1_500, 1_000
+SYLLABLES = [
+    first + second for first in "bdfghklmnprstvwz" for second in ("a", "e", "i", "o", "u", "an", "or")
+]
+
+
+class Language:
+    """Invented words, as unevenly common as real ones (Zipf's law)."""
+
+    def __init__(self) -> None:
+        self.lot = random.Random(0)
+        self.words = ["".join(self.lot.choices(SYLLABLES, k=3)) for _ in range(VOCABULARY)]
+        self.weights = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
+
+    def prose(self, length: int) -> str:
+        return " ".join(self.lot.choices(self.words, cum_weights=self.weights, k=length))
+
+    def keys(self, count: int) -> tuple[str, ...]:
+        return tuple(self.words[self.lot.randrange(TOO_COMMON_FOR_KEYS, VOCABULARY)] for _ in range(count))
+
+    def name(self) -> str:
+        return " ".join(self.keys(2)).title()
+
+
+def authored_entry(number: int, language: Language) -> LoreEntry:
+    """One in 100 has a pattern, one in 10 has secondary keys, and one in 2,000 is constant."""
+    patterns = () if number % 100 else (rf"/\b{language.keys(1)[0]}(s|es)?\b/i",)
+    rules = Activation(
+        keys=language.keys(3) + patterns,
+        secondary_keys=() if number % 10 else language.keys(2),
+        constant=number % 2_000 == 0,
+        order=language.lot.randrange(200),
+    )
+    text = language.prose(60)
+    return LoreEntry(uid=f"a{number}", type="lore", name=language.name(), authored=text, activation=rules)
+
+
+def learned_entry(number: int, language: Language) -> Learned:
+    uid, text = f"l{number}" if number % 3 else f"a{number}", language.prose(60)
+    return Learned(uid=uid, type="character", name=language.name(), keywords=language.keys(4), text=text)
+
+
+def report(label: str, work: Callable[[int], object], runs: int = CLICKS) -> None:
+    """Processor time, which other work on the machine disturbs less than it does the clock."""
+    times = []
+    for run in range(runs):
+        started = time.thread_time()
+        work(run)
+        times.append(1_000 * (time.thread_time() - started))
+    slow = sorted(times)[runs * 95 // 100]
+    print(f"{label:<48} median {statistics.median(times):6.1f} ms   p95 {slow:6.1f} ms")
+
+
+def main() -> None:
+    language = Language()
+    entries = [authored_entry(number, language) for number in range(AUTHORED)]
+    learned = [learned_entry(number, language) for number in range(LEARNED)]
+    news = [learned_entry(LEARNED + number, language) for number in range(CLICKS)]
+    canon = [Fact(text=language.prose(15)) for _ in range(FACTS)]
+    recaps = [language.prose(120) for _ in range(SCENES)]
+    pages, plans = ([language.prose(length) for _ in range(CLICKS)] for length in (400, 80))
+    index, names = LoreIndex(entries), [each.name for each in learned[:3]]
+
+    def activate(click: int, known: Sequence[Learned] = learned) -> object:
+        lore, messages = Lore(index, known), [pages[click], plans[click]]
+        return lore.activate(messages, names=names, budget=LORE_TOKENS, cost=estimate_tokens, seed=str(click))
+
+    def rank(click: int) -> object:
+        focus, page = plans[click], pages[click]
+        return pick_canon(
+            canon, focus=focus, recent=page, names=names, budget=CANON_TOKENS, cost=estimate_tokens
+        )
+
+    report("a branch's view and its activation", activate)
+    report("the same, just after a scene taught it more", lambda n: activate(n, [*learned[1:], news[n]]))
+    report(f"ranking {FACTS:,} facts", rank)
+    report(
+        f"recalling among {SCENES} scenes", lambda n: recall(recaps, focus=plans[n], recent=pages[n], most=3)
+    )
+    report("candidates for a new item (in the background)", _looker(Lore(index, learned), language), runs=20)
+    report("building the index (after an edit)", lambda _: LoreIndex(entries), runs=3)
+
+
+def _looker(lore: Lore, language: Language) -> Callable[[int], object]:
+    return lambda _: lore.similar(language.name(), language.keys(4), language.prose(40), 5)
+
+
+if __name__ == "__main__":
+    main()
