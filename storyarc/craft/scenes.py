@@ -1,5 +1,6 @@
 """Where one scene ends and the next begins. Pages are named by their depth."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -17,6 +18,8 @@ Reason = Literal["beat", "location", "length", "model", "hand"]
 class Closing(NamedTuple):
     last_depth: int
     reason: Reason
+    # The last page that was read to find it, if that is above the page where the search began.
+    seen_depth: int | None = None
 
 
 class SceneBreak(Reply):
@@ -26,6 +29,8 @@ class SceneBreak(Reply):
 
 def closing(first_depth: int, depth: int, *, concluded: bool, was_at: str, is_at: str) -> Closing | None:
     """Whether the page at `depth` closes the open scene of a structured story."""
+    if depth < first_depth:
+        return None  # an author has just closed it by hand
     if concluded:
         return Closing(depth, "beat")
     has_moved = bool(was_at) and normalised(was_at) != normalised(is_at)
@@ -47,5 +52,12 @@ def backlog_window(first_depth: int, end: int) -> range | None:
 
 def break_in(window: range, reply: SceneBreak) -> Closing | None:
     if reply.last_page is not None:
-        return Closing(reply.last_page, "model")
-    return Closing(window[0], "length") if len(window) > LONGEST_OPEN_SCENE else None
+        return Closing(reply.last_page, "model", window[-1])
+    return Closing(window[0], "length", window[-1]) if len(window) > LONGEST_OPEN_SCENE else None
+
+
+def with_cap(found: Sequence[Closing], depth: int) -> list[Closing]:
+    """The breaks oldest first, and one at `depth` if they would leave a scene open at its longest."""
+    breaks = sorted(found)
+    is_full = breaks and depth - breaks[-1].last_depth >= LONGEST_OPEN_SCENE
+    return [*breaks, Closing(depth, "length")] if is_full else breaks

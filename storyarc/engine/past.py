@@ -6,7 +6,7 @@ from typing import Any
 from storyarc.craft.lorekeeper import recall
 from storyarc.engine.context import MOST_SUMMARIES, lore_budget, relevant_canon
 from storyarc.llm.tokens import estimate_tokens
-from storyarc.memory.recollection import Recollection
+from storyarc.memory.recollection import Recollection, Remembered
 from storyarc.operations.recipes import Recipe
 from storyarc.operations.variables import ShownEntry
 from storyarc.stories.branch import Branch
@@ -35,7 +35,7 @@ def remembered(
         covered = min(
             covered, max(0, len(branch.summaries) // COMPACT_SUMMARIES_KEPT - 1) * COMPACT_SUMMARIES_KEPT
         )
-    since = _lines_since(covered, branch, recollection, prefer_recaps=not recipe.compact)
+    since = _lines_since(covered, branch, [] if recipe.compact else recollection.scenes)
     if len(since) > MOST_SUMMARIES:
         notes.append(f"Left out until memory catches up: the oldest {len(since) - MOST_SUMMARIES} summaries.")
     variables = {
@@ -50,12 +50,19 @@ def remembered(
     return variables, [*notes, *lore.left_out]
 
 
-def _lines_since(
-    covered: int, branch: Branch, recollection: Recollection, *, prefer_recaps: bool
-) -> list[str]:
-    """What the running recap does not cover: each scene's recap if it has one, else its pages' summaries."""
+def _lines_since(covered: int, branch: Branch, scenes: Sequence[Remembered]) -> list[str]:
+    """What the running recap does not cover.
+
+    A recap leaves out what was sorted into lore, so until its scene is folded in, it replaces the pages'
+    summaries only when there are too many of them.
+    """
+    lines = _with_recaps(covered, branch, [r for r in scenes if r.fold_id])
+    return lines if len(lines) <= MOST_SUMMARIES else _with_recaps(covered, branch, scenes)
+
+
+def _with_recaps(covered: int, branch: Branch, scenes: Sequence[Remembered]) -> list[str]:
     lines = dict(enumerate(branch.summaries, 1))
-    for scene, recap in ((r.scene, r.recap) for r in recollection.scenes if prefer_recaps):
+    for scene, recap in ((r.scene, r.recap) for r in scenes):
         if recap and scene.first_depth > covered:
             lines |= dict.fromkeys(scene.depths, "") | {scene.last_depth: str(recap.content.recap)}
     return [line for depth, line in lines.items() if depth > covered and line]

@@ -65,8 +65,9 @@ class Recollection:
 
     @cached_property
     def lore(self) -> Lore:
-        revisions = LoreRevision.objects.filter(fold__in=self._fold_ids).order_by("fold__scene__last_depth")
-        learned = {text.uid: text for text in revisions.values_list("learned", flat=True)}
+        revisions = LoreRevision.objects.filter(fold__in=self._fold_ids)
+        oldest_first = revisions.order_by("fold__scene__last_depth", "pk").values_list("learned", flat=True)
+        learned = {text.uid: text for text in oldest_first}
         authored = authored_index(self.story)
         for correction in self._corrections():
             if correction.uid not in learned and (entry := Lore(authored, ()).get(correction.uid)):

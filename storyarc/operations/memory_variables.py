@@ -1,6 +1,6 @@
 """What the memory types' templates can use."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from storyarc.craft.values import Value
 from storyarc.operations.variables import ShownEntry, Sizes, Variables
 
 MOST_COMPACT_ITEMS, MOST_COMPACT_LORE = 10, 3
+ABRIDGED_TO = 400  # characters
 
 
 class SceneMessage(Value):
@@ -60,6 +61,8 @@ class RegistryLine(Value):
 
 
 class LookupVariables(Variables):
+    gives_way: ClassVar[tuple[str, ...]] = ("registry",)
+
     registry: tuple[RegistryLine, ...] = Field(description="The entries that resemble any of the items.")
     items: tuple[LoreItem, ...] = Field(description="What the scene mentioned, and code could not place.")
 
@@ -78,12 +81,24 @@ class DeduplicateVariables(Variables):
     def sizes(self, compact: bool) -> Sizes:
         return {"resolutions": (len(self.doubts), len(self.doubts))}
 
+    def abridged(self) -> Self:
+        doubts = (doubt.but(candidates=tuple(map(_in_brief, doubt.candidates))) for doubt in self.doubts)
+        return self.but(doubts=tuple(doubts))
+
+
+def _in_brief(entry: ShownEntry) -> ShownEntry:
+    return entry.but(authored=entry.authored[:ABRIDGED_TO], learned=entry.learned[:ABRIDGED_TO])
+
 
 class MergeVariables(Variables):
     updates: tuple[Update, ...] = Field(description="Each entry, what authors fixed about it, and the news.")
 
     def sizes(self, compact: bool) -> Sizes:
         return {"merges": (len(self.updates), len(self.updates))}
+
+    def abridged(self) -> Self:
+        """The old text stays whole, since the reply replaces it."""
+        return self.but(updates=tuple(each.but(fixed=each.fixed[:ABRIDGED_TO]) for each in self.updates))
 
 
 class CompactionVariables(Variables):

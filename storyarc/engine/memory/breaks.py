@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from storyarc.craft.scenes import Closing, SceneBreak, backlog_window, break_in, within
+from storyarc.craft.scenes import Closing, SceneBreak, backlog_window, break_in, with_cap, within
 from storyarc.engine.memory.scheduling import close_scenes
 from storyarc.engine.models import Job
 from storyarc.memory.recollection import Recollection
@@ -53,8 +53,8 @@ def scene_break_call(job: Job) -> Call | None:
 
 
 def save_scenes(job: Job) -> None:
-    recollection = Recollection.at(job.story, job.choice.page)
+    page = job.choice.page
+    recollection, breaks = Recollection.at(job.story, page), with_cap(_search(job)[0], page.depth)
     # An author may have closed some of these pages meanwhile.
-    found = [closing for closing in _search(job)[0] if closing.last_depth >= recollection.first_open_depth]
-    if found:
-        close_scenes(recollection, job.choice.page, found)
+    if found := [closing for closing in breaks if closing.last_depth >= recollection.first_open_depth]:
+        close_scenes(recollection, page, found)

@@ -1,5 +1,6 @@
 """From a scene's recap to the lorebook: look up, resolve, create or merge, and compact."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from storyarc.craft import learning
@@ -19,12 +20,15 @@ from storyarc.craft.recap import LoreItem, require_within
 from storyarc.craft.values import one_each
 from storyarc.engine.memory.work import SceneWork
 from storyarc.engine.models import Job
+from storyarc.llm.errors import LastingFault
 from storyarc.llm.tokens import estimate_tokens
 from storyarc.operations import memory_variables as v
 from storyarc.operations.calls import Call, Cleaned
+from storyarc.operations.prompt import build_prompt
 from storyarc.operations.variables import ShownEntry
 
 COMPACTED_WORDS = 350
+ABRIDGED = "Shortened to fit the context: the entries' texts."
 
 
 class Filing(SceneWork):
@@ -81,6 +85,15 @@ class Filing(SceneWork):
         found = dict(zip(items, uids, strict=True))
         return Cleaned(Placings(uids={place: found.get(item, ()) for place, item in enumerate(self.items)}))
 
+    def fitting_call(self, type_name: str, variables: v.DeduplicateVariables | v.MergeVariables) -> Call:
+        """An author's entry can be longer than the context, and must not hold up every later scene."""
+        recipe = self.recipe(type_name)
+        try:
+            build_prompt(recipe, variables)
+        except LastingFault:
+            return replace(self.call(recipe, variables.abridged()), notes=[ABRIDGED])
+        return self.call(recipe, variables)
+
 
 def _is_too_long(learned: Learned) -> bool:
     return estimate_tokens(learned.text) > COMPACT_ABOVE_TOKENS
@@ -122,7 +135,7 @@ def deduplicate_call(job: Job) -> Call | None:
         return filing.placings(list(doubts), [among([answer.uid or ""], alike) for answer, alike in pairs])
 
     variables = v.DeduplicateVariables(doubts=tuple(shown))
-    return filing.call(filing.recipe("lorebook_entry_deduplicate"), variables).cleaned_by(clean)
+    return filing.fitting_call("lorebook_entry_deduplicate", variables).cleaned_by(clean)
 
 
 def merge_call(job: Job) -> Call | None:
@@ -135,9 +148,7 @@ def merge_call(job: Job) -> Call | None:
         pairs = zip(updates, one_each(reply.merges, len(updates), "merges"), strict=True)
         return Cleaned(MergedTexts(by_uid={update.entry.uid: text for update, text in pairs}))
 
-    return filing.call(filing.recipe("lorebook_entry_merge"), v.MergeVariables(updates=updates)).cleaned_by(
-        clean
-    )
+    return filing.fitting_call("lorebook_entry_merge", v.MergeVariables(updates=updates)).cleaned_by(clean)
 
 
 def compaction_call(job: Job) -> Call | None:

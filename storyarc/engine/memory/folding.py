@@ -6,12 +6,20 @@ from storyarc.engine.memory.work import SceneWork
 from storyarc.engine.models import Job
 from storyarc.llm.tokens import estimate_tokens
 from storyarc.memory.models import Fold, LoreRevision
+from storyarc.memory.recollection import Remembered
 from storyarc.operations.calls import Call, Cleaned
 from storyarc.operations.memory_variables import RunningRecapVariables
 
 # Models count badly, so the words asked for come to about half of the tokens allowed.
 RECAP_WORDS, RECAP_TOKENS = 400, 1_000
 COMPACT_RECAP_WORDS, COMPACT_RECAP_TOKENS = 120, 400
+# A story that switches its running recap on late catches up by this many at each scene.
+MOST_SCENES_COMBINED = 6
+
+
+def _to_combine(work: SceneWork) -> list[Remembered]:
+    scenes = (*work.before.scenes, work.remembered)
+    return [r for r in scenes if r.scene.last_depth > work.before.combined_through][:MOST_SCENES_COMBINED]
 
 
 def running_recap_call(job: Job) -> Call | None:
@@ -19,12 +27,9 @@ def running_recap_call(job: Job) -> Call | None:
     if not work.should(work.story.keeps_running_recap):
         return None
     recipe, before = work.recipe("running_scene_recap"), work.before
-    uncombined = [
-        r for r in (*before.scenes, work.remembered) if r.scene.last_depth > before.combined_through
-    ]
     variables = RunningRecapVariables(
         running_recap=before.fold.running_recap if before.fold else "",
-        scene_recaps=tuple(remembered.recap.content for remembered in uncombined if remembered.recap),
+        scene_recaps=tuple(remembered.recap.content for remembered in _to_combine(work) if remembered.recap),
         most_words=COMPACT_RECAP_WORDS if recipe.compact else RECAP_WORDS,
     )
 
@@ -48,6 +53,6 @@ def save_fold(job: Job) -> None:
         generation=remembered.generation,
         recap=remembered.recap,
         running_recap=combined.running_recap if combined else carried_over,
-        combined_through=filing.scene.last_depth if combined else before.combined_through,
+        combined_through=_to_combine(filing)[-1].scene.last_depth if combined else before.combined_through,
     )
     LoreRevision.objects.bulk_create(LoreRevision(fold=fold, learned=learned) for learned in filing.revisions)

@@ -1,5 +1,7 @@
 """A scene's recap: extract, sort, and if the story asks for it, check and sort once more."""
 
+from contextlib import suppress
+
 from pydantic import ValidationError
 
 from storyarc.craft.recap import (
@@ -14,13 +16,15 @@ from storyarc.engine.context import lore_budget
 from storyarc.engine.memory.breaks import scene_text
 from storyarc.engine.memory.work import SceneWork, scene_key
 from storyarc.engine.models import Job
+from storyarc.engine.queue.priorities import priority_of
 from storyarc.engine.steps import StageFailed
 from storyarc.llm.tokens import estimate_tokens
 from storyarc.memory.models import EntryType, Recap, RecapDraft
+from storyarc.operations import record
 from storyarc.operations.calls import Call, Cleaned
 from storyarc.operations.memory_variables import RecapCheckVariables, SortVariables
-from storyarc.operations.record import stored_result
-from storyarc.operations.variables import ShownEntry
+from storyarc.operations.prompt import build_prompt
+from storyarc.operations.variables import ShownEntry, Variables
 
 AGAIN = ":again"
 
@@ -33,7 +37,8 @@ def _earlier_extraction(work: SceneWork) -> Extraction | None:
     """When only the sorting failed, redoing the recap by hand does not extract again."""
     recap = work.remembered.recap
     if work.manual and recap and recap.source == Recap.Source.SUMMARIES:
-        return stored_result("scene_recap", scene_key(work.scene.pk), Extraction)
+        with suppress(ValidationError):
+            return record.stored_result("scene_recap", scene_key(work.scene.pk), Extraction)
     return None
 
 
@@ -41,12 +46,18 @@ def _extraction(work: SceneWork) -> Extraction:
     try:
         extraction = work.result("scene_recap", Extraction) or _earlier_extraction(work)
     except ValidationError:
-        raise StageFailed(
-            "parse_scene_recap", "The scene's extraction is misshapen, so it was not sorted."
-        ) from None
+        raise _refusal(work, "misshapen") from None
     if extraction is None:
-        raise StageFailed("parse_scene_recap", "The scene's extraction is missing, so it was not sorted.")
+        raise _refusal(work, "missing")
     return extraction
+
+
+def _refusal(work: SceneWork, problem: str) -> StageFailed:
+    """It is recorded as a failed operation, since an automatic recap's job goes on and would not show it."""
+    message = f"The scene's extraction is {problem}, so it was not sorted."
+    call = work.call(work.recipe("parse_scene_recap"), Variables())
+    record.fail(record.open_operation(call, work.job.workflow_id(), priority_of(work.job)), message)
+    return StageFailed("parse_scene_recap", message)
 
 
 def extract_call(job: Job) -> Call | None:
@@ -75,9 +86,15 @@ def _sort_call(work: SceneWork, rejection: str = "") -> Call:
         lorebook_entry_types=types,
         rejection=rejection,
     )
-    uids = [entry.uid for entry in active.entries]
     call = work.call(recipe, variables, AGAIN if rejection else "")
-    return call.cleaned_by(lambda reply: Cleaned(clean_recap(reply, uids, types)))
+    return call.cleaned_by(lambda reply: Cleaned(clean_recap(reply, _uids_shown(call), types)))
+
+
+def _uids_shown(call: Call) -> list[str]:
+    """Entries may have given way to fit the context."""
+    fitted = build_prompt(call.recipe, call.variables).variables
+    assert isinstance(fitted, SortVariables)
+    return [entry.uid for entry in fitted.active_setting_lore]
 
 
 def check_call(job: Job) -> Call | None:

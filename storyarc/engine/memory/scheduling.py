@@ -55,21 +55,25 @@ def search(recollection: Recollection, page: Page, kind: Job.Kind) -> Job:
     """Start looking for breaks in the open pages. The job's subject is the first of them."""
     subject = str(recollection.first_open_depth)
     job, is_new = Job.objects.get_or_create(story=page.story, choice=page.choice, kind=kind, subject=subject)
-    if is_new:
+    if is_new or job.status == Job.Status.FAILED:
         jobs.run(job)
     return job
 
 
 def close_scenes(recollection: Recollection, page: Page, closings: Sequence[Closing]) -> Scene | None:
-    """Close scenes at this page, oldest first, and return the last."""
-    scene = recollection.last_scene
-    last_pages = Page.objects.branch(page).filter(depth__in=[found.last_depth for found in closings])
-    for found, page_id in zip(sorted(closings), last_pages.values_list("pk", flat=True), strict=True):
+    """Close scenes above this page, oldest first, and return the last.
+
+    Each is closed as high up as it can be, so that a branch off the end of a backlog shares the rest of it.
+    """
+    scene, page_ids = recollection.last_scene, dict(Page.objects.branch(page).values_list("depth", "pk"))
+    closed_depth = scene.closed_at.depth if scene else 0
+    for found in closings:
+        closed_depth = max(closed_depth, found.seen_depth or page.depth)
         scene = Scene.objects.create(
             story=recollection.story,
             previous=scene,
-            last_page_id=page_id,
-            closed_at=page,
+            last_page_id=page_ids[found.last_depth],
+            closed_at_id=page_ids[closed_depth],
             first_depth=scene.last_depth + 1 if scene else 1,
             last_depth=found.last_depth,
             reason=found.reason,

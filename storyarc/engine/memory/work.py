@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from storyarc.craft.values import Value
 from storyarc.engine.models import Job
-from storyarc.memory.models import RecapDraft, Scene
+from storyarc.memory.models import Recap, RecapDraft, Scene
 from storyarc.memory.recollection import Recollection, Remembered
 from storyarc.operations.calls import Call
 from storyarc.operations.recipes import Recipe, recipe_for
@@ -21,7 +21,7 @@ def scene_key(scene_id: int, generation: int = 0) -> str:
 
 class SceneWork:
     def __init__(self, job: Job) -> None:
-        self.story, self.manual = job.story, job.kind == Job.Kind.DRAFT_RECAP
+        self.job, self.story, self.manual = job, job.story, job.kind == Job.Kind.DRAFT_RECAP
         self.generation: int | None = None
         if self.manual:
             self.scene = RecapDraft.objects.get(pk=job.subject).scene
@@ -44,9 +44,9 @@ class SceneWork:
         return self._recollection.before_its_last_scene()
 
     def should(self, switched_on: bool) -> bool:
-        """A step that the story has switched off still runs for the recap that an author has just applied."""
+        """A step that the story has switched off still runs for a recap that an author has applied."""
         recap = self.remembered.recap
-        return switched_on or (recap is not None and recap.pk == self.generation)
+        return switched_on or (recap is not None and recap.source == Recap.Source.MANUAL)
 
     def recipe(self, type_name: str) -> Recipe:
         return recipe_for(type_name, self.story.preset_id)
