@@ -2,6 +2,7 @@ import pytest
 
 from storyarc.operations.models import Connection
 from tests.support.playing import begin, choose
+from tests.support.remembering import end_scene, item, open_story, scene_ending_at
 
 MARKUP = "<img src=x>"
 
@@ -36,3 +37,12 @@ def played(model, owner):
         },
     )
     return choose(begin(owner, character_concept=f"A pilot {MARKUP}"))
+
+
+@pytest.fixture
+def scene(model):
+    """A remembered scene of two pages, which introduced Tam."""
+    opening = open_story(model)
+    return scene_ending_at(
+        end_scene(model, opening, "Tam takes the coin.", item("Tam", "He rows the ferry."))
+    )

@@ -52,3 +52,9 @@ def test_no_permission_opens_connections_or_users_to_staff(client, saved):
     for path in (LIST, f"{LIST}{saved.pk}/change/", "/admin/auth/user/", "/admin/auth/group/"):
         assert client.get(path).status_code == 403
     assert client.get("/admin/operations/operation/").status_code == 200
+
+
+def test_a_connection_is_given_a_limit_on_parallel_calls(admin_client, saved):
+    admin_client.post(f"{LIST}{saved.pk}/change/", FIELDS | {"parallel_calls": 3})
+
+    assert Connection.objects.get().parallel_calls == 3

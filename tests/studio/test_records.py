@@ -6,12 +6,15 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from benchmarks.provider import HttpError
+from storyarc.engine.memory.actions import close_scene, draft_recap, scene_holding
 from storyarc.engine.models import Job
 from storyarc.operations.models import Connection, Operation, Preset
 from storyarc.operations.recipes import recipe_for
 from storyarc.stories.models import Page, Story
+from tests.studio.conftest import MARKUP
 from tests.support.factories import UserFactory
-from tests.support.playing import begin, choose, failed_job, page_of
+from tests.support.playing import begin, choose, failed_job, page_of, settle
+from tests.support.remembering import attach
 
 LISTS = ("operations/operation", "stories/page", "stories/story", "stories/structureversion")
 
@@ -30,11 +33,15 @@ def test_every_page_opens_with_no_key_and_no_markup_from_a_story(studio, played,
     model.next("page_writer", HttpError(400, {"error": {"message": "<img src=x> sk-very-secret"}}))
     choose(played)
     Group.objects.create(name="Authors")
+    attach(played, MARKUP, MARKUP, synopsis=MARKUP)
+    draft_recap(scene_holding(played) or close_scene(played))
+    settle()
     paths = [
         "/admin/",
         "/admin/auth/user/add/",
         "/admin/operations/connection/add/",
         url(played.story, "delete"),
+        url(played, "memory"),
     ]
     for kind in admin.site._registry:
         rows = [failed_job()] if kind is Job else kind.objects.all()

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 
 from storyarc.engine.models import Job
+from storyarc.memory.models import RecapDraft, Scene
 from storyarc.stories.models import Outcome, Page, StructureVersion
 
 STATUS_COLOURS = {"completed": "success", "failed": "danger", "retrying": "warning", "running": "info"}
@@ -67,5 +68,7 @@ class DeletesWholeStories(StudioAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         _, counts, forbidden, protected = super().get_deleted_objects(objs, request)
-        parts = {model._meta.verbose_name for model in (Page, Outcome, StructureVersion, Job)}
+        parts = {
+            model._meta.verbose_name for model in (Page, Outcome, StructureVersion, Job, Scene, RecapDraft)
+        }
         return [str(row) for row in objs], counts, forbidden - parts, protected

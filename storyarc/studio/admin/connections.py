@@ -49,7 +49,7 @@ class ConnectionAdmin(SuperuserAdmin):
     fieldsets = (
         (None, {"fields": ("name", "provider", "base_url", "model")}),
         ("Key", {"fields": ("has_key", "new_key", "forget_key", "key_variable")}),
-        ("Limits", {"fields": ("context_size", "small_model", "takes_schema")}),
+        ("Limits", {"fields": ("context_size", "parallel_calls", "small_model", "takes_schema")}),
         ("Prices", {"fields": ("input_price", "output_price")}),
     )
 

@@ -1,29 +1,34 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.decorators import display
 
+from storyarc.engine import jobs
+from storyarc.engine.models import Job
 from storyarc.operations.models import Operation
-from storyarc.stories.models import Story
-from storyarc.studio.admin.base import STATUS_COLOURS, RecordAdmin
+from storyarc.studio.admin.base import STATUS_COLOURS
+from storyarc.studio.admin.steering import SteersJobs
+from storyarc.studio.subjects import scene_or_draft_of, stories_and_lorebooks
 from storyarc.studio.templatetags import studio as show
 
 
 def attach_stories(operations: list[Any]) -> None:
-    """An operation names its story by a plain key, which no join can follow."""
-    keys = (operation.story_key.removeprefix("story:") for operation in operations)
-    stories = {story.key: story for story in Story.objects.filter(pk__in=set(filter(str.isdecimal, keys)))}
+    stories = stories_and_lorebooks(operation.story_key for operation in operations)
     for operation in operations:
         operation.story = stories.get(operation.story_key)
 
 
 @admin.register(Operation)
-class OperationAdmin(RecordAdmin):
+class OperationAdmin(SteersJobs):
     change_form_template = "studio/operation.html"
     list_after_template = "studio/figures_note.html"
-    list_display = ("label", "story", "state", "model_name", "prompt", "output", "price", "times", "started")
-    list_filter = ("status", "type", "created_at")
+    list_display = (
+        *("label", "story", "state", "its_priority", "model_name"),
+        *("prompt", "output", "price", "times", "started"),
+    )
+    list_filter = ("status", "priority", "type", "created_at")
     search_fields = ("label", "model")
     ordering = ("-id",)
     bulky = ("variables", "result", "notes", "error")
@@ -35,7 +40,16 @@ class OperationAdmin(RecordAdmin):
 
     def details(self, row: Operation) -> dict[str, Any]:
         attach_stories([row])
-        return {"attempts": list(row.attempts.all())}
+        job = jobs.of_operation(row)
+        return {"attempts": list(row.attempts.all()), "job": job, "subject": scene_or_draft_of(job)}
+
+    def jobs_of(self, rows: QuerySet[Operation]) -> set[Job]:
+        unfinished = rows.exclude(status=Operation.Status.COMPLETED)
+        return set(filter(None, map(jobs.of_operation, unfinished)))
+
+    @admin.display(description="priority", ordering="priority")
+    def its_priority(self, operation: Operation) -> int:
+        return operation.priority
 
     def story(self, operation: Any) -> str | None:
         return show.link_to(operation.story) if operation.story else None

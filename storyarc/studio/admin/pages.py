@@ -4,9 +4,11 @@ from django.contrib import admin
 from django.utils.text import Truncator
 
 from storyarc.craft.analysis import Payoff
+from storyarc.engine.memory.actions import scene_holding
 from storyarc.operations.models import Operation
 from storyarc.stories.models import Outcome, Page
 from storyarc.studio.admin.base import RecordAdmin
+from storyarc.studio.admin.page_memory import PageMemory
 from storyarc.studio.templatetags.studio import gate_result, link_to
 
 FLAGS = ("unanalysed", "cast_unresolved", "rewrite_failed")
@@ -22,7 +24,7 @@ def _payoffs(outcome: Outcome | None) -> tuple[Payoff, ...]:
 
 
 @admin.register(Page)
-class PageAdmin(RecordAdmin):
+class PageAdmin(PageMemory, RecordAdmin):
     change_form_template = "studio/page.html"
     list_display = ("__str__", "its_story", "what_happens", "gate", "flags")
     list_filter = (*(f"outcome__{flag}" for flag in FLAGS), "is_ending")
@@ -39,6 +41,7 @@ class PageAdmin(RecordAdmin):
         inherited = _outcome_of(row.parent) if row.parent else None
         return {
             "outcome": _outcome_of(row),
+            "scene": scene_holding(row),
             "choices": row.choices.select_related("page"),
             "operations": operations.only("label").order_by("id"),
             "payoffs": _payoffs(_outcome_of(row)),

@@ -3,28 +3,25 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.text import Truncator
 
+from storyarc.engine.actions import ActionRefused
 from storyarc.stories.models import Story, StructureVersion
 from storyarc.studio.admin.base import DeletesWholeStories, RecordAdmin
-from storyarc.studio.templatetags.studio import link_to
-
-
-def _list_link(name: str, text: str, **query: Any) -> str:
-    url = reverse(f"admin:{name}_changelist", query=query)
-    return format_html('<a class="studio-link" href="{}">{}</a>', url, text)
+from storyarc.studio.admin.buttons import HasButtons
+from storyarc.studio.forms.memory import StoryMemoryForm
+from storyarc.studio.templatetags.studio import link_to, list_link
 
 
 @admin.register(Story)
-class StoryAdmin(DeletesWholeStories, RecordAdmin):
+class StoryAdmin(HasButtons, DeletesWholeStories, RecordAdmin):
     change_form_template = "studio/story.html"
     list_display = ("__str__", "owner", "its_pages", "its_operations", "created_at")
     list_select_related = ("owner",)
     search_fields = ("title", "owner__username")
     ordering = ("-id",)
     bulky = ("opening_cast",)
+    buttons = {"set_memory": "stories.change_story"}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         stories: QuerySet[Any] = super().get_queryset(request).annotate(page_count=Count("pages"))
@@ -34,20 +31,29 @@ class StoryAdmin(DeletesWholeStories, RecordAdmin):
         return request.user.has_perm("stories.delete_story")
 
     def details(self, row: Story) -> dict[str, Any]:
+        scenes = list_link("memory_scene", "Scenes", story__id__exact=row.pk)
         return {
-            "lists": [self.its_pages(row), self.its_operations(row)],
+            "lists": [self.its_pages(row), scenes, self.its_operations(row)],
+            "memory_form": StoryMemoryForm(instance=row),
             "setup": row.setup.model_dump(mode="json", exclude_defaults=True),
             "versions": row.versions.defer("structure", "spine").order_by("created_at"),
         }
 
+    def set_memory(self, request: HttpRequest, story: Story) -> None:
+        form = StoryMemoryForm(request.POST, instance=story)
+        if not form.is_valid():
+            raise ActionRefused("One of those lorebooks has been deleted. Nothing was saved.")
+        form.save()
+        self.message_user(request, "The story's memory settings are saved.")
+
     @admin.display(description="pages", ordering="page_count")
     def its_pages(self, story: Any) -> str:
         count = f"{story.page_count} page{'' if story.page_count == 1 else 's'}"
-        return _list_link("stories_page", count, story__id__exact=story.pk)
+        return list_link("stories_page", count, story__id__exact=story.pk)
 
     @admin.display(description="operations")
     def its_operations(self, story: Story) -> str:
-        return _list_link("operations_operation", "Operations", story_key=story.key)
+        return list_link("operations_operation", "Operations", story_key=story.key)
 
 
 @admin.register(StructureVersion)

@@ -16,9 +16,18 @@ UNKNOWN = "unknown"
 
 
 @register.filter
+def admin_url(row: Model, view: str = "change") -> str:
+    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_{view}", args=[row.pk])
+
+
+@register.filter
 def link_to(row: Model) -> str:
-    url = reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
-    return format_html('<a class="studio-link" href="{}">{}</a>', url, row)
+    return format_html('<a class="studio-link" href="{}">{}</a>', admin_url(row), row)
+
+
+def list_link(name: str, text: str, **query: Any) -> str:
+    url = reverse(f"admin:{name}_changelist", query=query)
+    return format_html('<a class="studio-link" href="{}">{}</a>', url, text)
 
 
 def _mark(is_estimate: bool) -> str:

@@ -1,0 +1,43 @@
+from typing import Any
+
+from django import forms
+
+from storyarc.memory.models import Lorebook
+from storyarc.stories.models import Story
+from storyarc.studio.forms.fields import LongTextField
+
+LONGEST_CORRECTION = 8_000
+SWITCHES = ("learns_lore", "keeps_running_recap", "checks_recaps")
+
+
+class StoryMemoryForm(forms.ModelForm[Story]):
+    lorebooks = forms.ModelMultipleChoiceField(
+        Lorebook.objects.only("name"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    class Meta:
+        model = Story
+        fields = SWITCHES
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["lorebooks"] = list(self.instance.lorebooks.only("name"))
+
+    def save(self, commit: bool = True) -> Story:
+        # The engine may be writing the story's other columns just now.
+        self.instance.save(update_fields=SWITCHES)
+        self.instance.lorebooks.set(self.cleaned_data["lorebooks"])
+        return self.instance
+
+
+class CorrectionForm(forms.Form):
+    uid = forms.CharField()
+    change = forms.ChoiceField(choices=[(change, change) for change in ("correct", "hide", "lift")])
+    text = LongTextField(rows=3, required=False, max_length=LONGEST_CORRECTION)
+
+    def clean_text(self) -> str:
+        if self.cleaned_data.get("change") != "correct":
+            return ""
+        if not self.cleaned_data["text"]:
+            raise forms.ValidationError("Write the correction, or hide the learned text instead.")
+        return str(self.cleaned_data["text"])
