@@ -66,9 +66,7 @@ class AuthoredEntryQuerySet(models.QuerySet["AuthoredEntry"]):
     def update(self, **changes: Any) -> int:
         return super().update(**{**changes, "stamp": new_stamp()})
 
-    def bulk_create(
-        self, objs: Iterable["AuthoredEntry"], *args: Any, **options: Any
-    ) -> list["AuthoredEntry"]:
+    def bulk_create(self, objs: Iterable[Any], *args: Any, **options: Any) -> list[Any]:
         entries = list(objs)
         for entry in entries:
             entry.stamp = new_stamp()
