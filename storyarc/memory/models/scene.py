@@ -32,6 +32,8 @@ class Scene(WriteOnce):
         constraints = [models.UniqueConstraint(fields=["closed_at", "last_page"], name="one_scene_a_closing")]
 
     def __str__(self) -> str:
+        if self.first_depth == self.last_depth:
+            return f"page {self.first_depth}"
         return f"pages {self.first_depth} to {self.last_depth}"
 
     @property
