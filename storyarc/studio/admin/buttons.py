@@ -1,5 +1,6 @@
 """Buttons that act on one row, and screens that a row has besides Django's own."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -28,7 +29,8 @@ class HasButtons(StudioAdmin):
 
     def route(self, name: str, view: Any, **arguments: str) -> URLPattern:
         url_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(f"<int:pk>/{name}/", self.admin_site.admin_view(view), arguments, name=url_name)
+        for_staff: Callable[..., HttpResponse] = self.admin_site.admin_view(view)
+        return path(f"<int:pk>/{name}/", for_staff, arguments, name=url_name)
 
     def permitted_row(self, request: HttpRequest, pk: int, permission: str) -> Any:
         if not (self.has_view_permission(request) and request.user.has_perm(permission)):

@@ -4,6 +4,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
+from unfold.widgets import UnfoldAdminTextareaWidget
 
 from storyarc.engine.actions import ActionRefused
 from storyarc.engine.memory import actions
@@ -48,7 +49,8 @@ class LorebookAdmin(HasButtons):
 
     def get_form(self, *args: Any, **kwargs: Any) -> Any:
         help_texts = {"stories": "The stories whose prompts can draw on it. Type a title to add one."}
-        return super().get_form(*args, help_texts=help_texts, **kwargs)
+        widgets = {"description": UnfoldAdminTextareaWidget({"rows": 2})}
+        return super().get_form(*args, help_texts=help_texts, widgets=widgets, **kwargs)
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
         if lorebook := context["original"]:
