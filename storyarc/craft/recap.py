@@ -80,7 +80,7 @@ def clean_recap(recap: SortedRecap, shown_uids: Collection[str], types: Sequence
 
 def from_summaries(summaries: Sequence[str], pages: range) -> SortedRecap:
     """What stands in for a recap that failed for good."""
-    name = f"Pages {pages[0]} to {pages[-1]}"
+    name = f"Pages {pages[0]} to {pages[-1]}" if len(pages) > 1 else f"Page {pages[0]}"
     return SortedRecap(scene_name=name, recap=RecapText(developments=" ".join(summaries).strip() or name))
 
 
