@@ -18,7 +18,7 @@ from typing import Any
 from benchmarks.provider import LocalProvider, Received
 
 DELAY_S, TOKENS_PER_SECOND = 0.8, 60
-PAGE_WORDS, FIELD_WORDS, LIST_ITEMS, PAGES_PER_BEAT = 400, 18, 2, 4
+PAGE_WORDS, FIELD_WORDS, LIST_ITEMS, BEATS_AN_ACT, PAGES_PER_BEAT = 400, 18, 2, 3, 4
 
 WORDS = """the a of and you in to it on at by her his from with under over past old wet cold low far salt rope
 lamp door tide boat coin key map bell gate road mill well wall roof ash iron oak reed wool rain fog dusk dawn
@@ -63,7 +63,8 @@ def filled(schema: Fields, name: str, lot: random.Random) -> Any:
         case "object":
             return {part: filled(inner, part, lot) for part, inner in schema["properties"].items()}
         case "array":
-            return [] if is_trouble else [filled(schema["items"], name, lot) for _ in range(LIST_ITEMS)]
+            count = 0 if is_trouble else BEATS_AN_ACT if re.fullmatch(r"act\d_beats", name) else LIST_ITEMS
+            return [filled(schema["items"], name, lot) for _ in range(count)]
         case "string" if name in ("name", "npc_name", "character", "characters_present"):
             return lot.choice(NAMES)
         case "string":
@@ -91,15 +92,29 @@ def _rewrite(reply: Fields, received: Received, lot: random.Random) -> Fields:
     return {"acts": acts, "pacing_budget": None}
 
 
-def _plans(reply: Fields, received: Received, lot: random.Random) -> Fields:
-    actions = re.findall(r'^\d+\. "', received.body["messages"][1]["content"], re.MULTILINE)
-    plan = received.schema["properties"]["plans"]["items"]
-    return {"plans": [filled(plan, "", lot) for _ in actions]}
-
-
 def _page(reply: Fields, received: Received, lot: random.Random) -> Fields:
     paragraphs = [" ".join(words(10, lot) for _ in range(PAGE_WORDS // 50)) for _ in range(5)]
     return {"narrative": "\n\n".join(paragraphs), "choices": [words(FIELD_WORDS, lot) for _ in range(3)]}
+
+
+def _one_for_each(field: str) -> Callable[[Fields, Received, random.Random], Fields]:
+    """For the replies that answer a numbered list."""
+
+    def adjust(reply: Fields, received: Received, lot: random.Random) -> Fields:
+        asked = re.findall(r"^\d+\. ", received.body["messages"][1]["content"], re.MULTILINE)
+        return {field: [filled(received.schema["properties"][field]["items"], "", lot) for _ in asked]}
+
+    return adjust
+
+
+def _sorted_recap(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    return {"setting_lore": [item | {"type": "character", "uid": None} for item in reply["setting_lore"]]}
+
+
+def _scene_break(reply: Fields, received: Received, lot: random.Random) -> Fields:
+    """A scene has as many pages as a beat."""
+    pages = [int(number) for number in re.findall(r'<page number="(\d+)"', received.prompt)]
+    return {"last_page": max((page for page in pages[:-1] if page % PAGES_PER_BEAT == 0), default=None)}
 
 
 def depth_of(analyst_call: Received) -> int:
@@ -121,9 +136,15 @@ def _analysis(reply: Fields, received: Received, lot: random.Random) -> Fields:
 ADJUSTMENTS: dict[str, Callable[[Fields, Received, random.Random], Fields]] = {
     "story_structure": _structure,
     "structure_rewrite": _rewrite,
-    "page_planner": _plans,
+    "page_planner": _one_for_each("plans"),
     "page_writer": _page,
     "analyst": _analysis,
+    "auto_scene_break": _scene_break,
+    "parse_scene_recap": _sorted_recap,
+    "lorebook_entry_lookup": _one_for_each("lookups"),
+    "lorebook_entry_deduplicate": _one_for_each("resolutions"),
+    "lorebook_entry_merge": _one_for_each("merges"),
+    "lorebook_bulk_populate": _one_for_each("descriptions"),
 }
 
 

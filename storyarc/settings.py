@@ -17,6 +17,12 @@ STORYARC_HOME = prepare_home()
 STORYARC_LLM_BASE_URL = env.str("STORYARC_LLM_BASE_URL", "").strip()
 STORYARC_LLM_MODEL = env.str("STORYARC_LLM_MODEL", "").strip()
 STORYARC_LLM_CONTEXT_SIZE = env.int("STORYARC_LLM_CONTEXT_SIZE", 0)
+# Unset: the provider's usual limit. 0: no limit.
+STORYARC_LLM_PARALLEL_CALLS = (
+    max(0, env.int("STORYARC_LLM_PARALLEL_CALLS"))
+    if env.str("STORYARC_LLM_PARALLEL_CALLS", "").strip()
+    else None
+)
 STORYARC_RETRY_SECONDS = 1.0
 
 SECRET_KEY = env.str("STORYARC_SECRET_KEY", "") or secret_key(STORYARC_HOME)
@@ -26,6 +32,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("STORYARC_ALLOWED_
 INSTALLED_APPS = [
     "storyarc.operations",
     "storyarc.stories",
+    "storyarc.memory",
     "storyarc.engine",
     "storyarc.reader",
     "storyarc.studio",

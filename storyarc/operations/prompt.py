@@ -7,6 +7,7 @@ from storyarc.llm.client import Request
 from storyarc.llm.errors import LastingFault
 from storyarc.llm.schema import Schema, outline, reply_schema
 from storyarc.llm.tokens import estimate_tokens
+from storyarc.operations.compact.base import CompactReply
 from storyarc.operations.recipes import Recipe
 from storyarc.operations.templating import render
 from storyarc.operations.variables import Variables
@@ -29,9 +30,9 @@ class Prompt:
     @property
     def streamed_fields(self) -> list[str]:
         """The fields of the reply that a reader watches, in order."""
-        kind = self.recipe.type
-        parts = kind.compact_reply.paragraphs if self.recipe.compact else ()
-        wanted = parts or filter(None, [kind.streamed_field])
+        reply = self.recipe.reply
+        parts = reply.paragraphs if issubclass(reply, CompactReply) else ()
+        wanted = parts or filter(None, [self.recipe.type.streamed_field])
         return [name for name in wanted if name not in self.variables.omitted()]
 
     def request(self, correction: Messages, *, without: Collection[str] = (), cap_factor: int = 1) -> Request:
@@ -53,8 +54,9 @@ def count_tokens(messages: Messages) -> int:
 
 
 def schema_for(recipe: Recipe, variables: Variables, without: Collection[str] = ()) -> Schema:
-    reply = recipe.type.compact_reply if recipe.compact else recipe.type.reply
-    return reply_schema(reply, omit={*variables.omitted(), *without}, sizes=variables.sizes(recipe.compact))
+    return reply_schema(
+        recipe.reply, omit={*variables.omitted(), *without}, sizes=variables.sizes(recipe.compact)
+    )
 
 
 def build_prompt(recipe: Recipe, variables: Variables) -> Prompt:
