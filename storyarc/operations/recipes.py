@@ -11,6 +11,9 @@ from storyarc.operations.defaults import COMPACT, STANDARD
 from storyarc.operations.models import ArtifactVersion, Connection, Preset, PresetEntry
 from storyarc.operations.registry import OperationType, operation_type
 
+# Below this, the standard analyst and its reply may not fit.
+SMALLEST_STANDARD_CONTEXT = 6_000
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -35,7 +38,8 @@ def default_connection() -> Connection:
 def recipe_for(type_name: str, preset_id: int | None = None) -> Recipe:
     """The story's preset, then the site's, then the shipped one that suits the default connection."""
     connection = default_connection()
-    fallback = COMPACT if connection.small_model else STANDARD
+    is_cramped = connection.usable_context < SMALLEST_STANDARD_CONTEXT
+    fallback = COMPACT if connection.small_model or is_cramped else STANDARD
     presets = sorted(
         Preset.objects.filter(Q(pk=preset_id) | Q(is_site_preset=True) | Q(name=fallback)),
         key=lambda preset: (preset.pk != preset_id, not preset.is_site_preset),

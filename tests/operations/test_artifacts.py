@@ -48,6 +48,13 @@ def test_with_no_connection_the_built_in_model_and_the_compact_prompts_are_used(
     assert artifact_for("page_writer") == "compact"
 
 
+def test_a_context_too_small_for_the_standard_prompts_gets_the_compact_ones(settings):
+    settings.STORYARC_LLM_BASE_URL = "http://localhost:11434/v1"
+    assert artifact_for("analyst") == "compact"
+    settings.STORYARC_LLM_CONTEXT_SIZE = 16_384
+    assert artifact_for("analyst") == "standard"
+
+
 def test_the_environments_connection_wins_over_a_saved_one(settings):
     ConnectionFactory()
     settings.STORYARC_LLM_BASE_URL, settings.STORYARC_LLM_MODEL = "http://localhost:11434/v1", "tiny"

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.provider import HttpError, Stream
 from storyarc.llm.errors import LastingFault
-from storyarc.operations.models import Connection, Operation
+from storyarc.operations.models import Connection, Operation, Preset
 from storyarc.operations.prompt import STANDARD_REPLY_ROOM
 from tests.support.playing import begin, choose, failed_job
 
@@ -58,6 +58,7 @@ def test_an_operations_figures_cover_all_its_attempts(model):
 
 
 def test_a_prompt_gives_way_to_fit_the_context_and_says_what_it_left_out(model):
+    Preset.objects.filter(name="standard").update(is_site_preset=True)
     page = choose(choose(begin()))
     choose(page)
     whole = Operation.objects.filter(type="page_writer").last().prompt_tokens
@@ -71,6 +72,7 @@ def test_a_prompt_gives_way_to_fit_the_context_and_says_what_it_left_out(model):
 
 
 def test_a_context_too_small_for_what_must_stay_is_refused_before_any_call(model):
+    Preset.objects.filter(name="standard").update(is_site_preset=True)
     Connection.objects.update(context_size=2_000)
     assert begin() is None
     assert "larger context" in failed_job().error

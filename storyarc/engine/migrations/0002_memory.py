@@ -5,49 +5,81 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('engine', '0001_initial'),
-        ('stories', '0002_memory'),
+        ("engine", "0001_initial"),
+        ("stories", "0002_memory"),
     ]
 
     operations = [
         migrations.RemoveConstraint(
-            model_name='job',
-            name='one_job_a_choice_and_kind',
+            model_name="job",
+            name="one_job_a_choice_and_kind",
         ),
         migrations.AddField(
-            model_name='job',
-            name='after',
-            field=models.ForeignKey(help_text='The job that must be done first.', null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='engine.job'),
+            model_name="job",
+            name="after",
+            field=models.ForeignKey(
+                help_text="The job that must be done first.",
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="engine.job",
+            ),
         ),
         migrations.AddField(
-            model_name='job',
-            name='cancelled',
-            field=models.BooleanField(default=False, help_text='It failed because someone stopped it.'),
+            model_name="job",
+            name="cancelled",
+            field=models.BooleanField(default=False, help_text="It failed because someone stopped it."),
         ),
         migrations.AddField(
-            model_name='job',
-            name='subject',
-            field=models.CharField(blank=True, help_text='The scene, draft or lorebook, if any.', max_length=50),
+            model_name="job",
+            name="subject",
+            field=models.CharField(
+                blank=True, help_text="The scene, draft or lorebook, if any.", max_length=50
+            ),
         ),
         migrations.AlterField(
-            model_name='job',
-            name='choice',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='stories.choice'),
+            model_name="job",
+            name="choice",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="jobs",
+                to="stories.choice",
+            ),
         ),
         migrations.AlterField(
-            model_name='job',
-            name='kind',
-            field=models.CharField(choices=[('begin', 'Begin the story'), ('write', "Write the choice's page"), ('follow_up', 'Follow up that page'), ('plan', "Plan that page's choices"), ('find_break', 'Look for the end of a scene'), ('backlog', 'Find the scenes of a backlog'), ('remember', 'Remember a scene'), ('draft_recap', 'Draft a recap'), ('populate', "Describe a lorebook's entries")], max_length=20),
+            model_name="job",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("begin", "Begin the story"),
+                    ("write", "Write the choice's page"),
+                    ("follow_up", "Follow up that page"),
+                    ("plan", "Plan that page's choices"),
+                    ("find_break", "Look for the end of a scene"),
+                    ("backlog", "Find the scenes of a backlog"),
+                    ("remember", "Remember a scene"),
+                    ("draft_recap", "Draft a recap"),
+                    ("populate", "Describe a lorebook's entries"),
+                ],
+                max_length=20,
+            ),
         ),
         migrations.AlterField(
-            model_name='job',
-            name='story',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='stories.story'),
+            model_name="job",
+            name="story",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="jobs",
+                to="stories.story",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='job',
-            constraint=models.UniqueConstraint(fields=('choice', 'kind', 'subject'), name='one_job_a_piece_of_work'),
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                fields=("choice", "kind", "subject"), name="one_job_a_piece_of_work"
+            ),
         ),
     ]

@@ -1,5 +1,6 @@
 """Putting one passage to the analyst, by the path that a story's page takes."""
 
+from contextlib import AbstractAsyncContextManager, nullcontext
 from uuid import uuid4
 
 from storyarc.craft.analysis import Analysis, clean_analysis
@@ -8,7 +9,7 @@ from storyarc.craft.verdict import judge
 from storyarc.engine.passages.loading import Labels, Passage
 from storyarc.llm.errors import ModelError
 from storyarc.operations.calls import Call, Cleaned
-from storyarc.operations.models import Operation
+from storyarc.operations.models import Connection, Operation
 from storyarc.operations.perform import perform
 from storyarc.operations.recipes import Recipe
 
@@ -30,10 +31,23 @@ class Trial(Value):
     output_tokens: int | None = None
 
 
+class Unqueued:
+    """The turn of a call that belongs to no job. Passages go one at a time, with no engine running."""
+
+    run_id = ""
+    priority = Operation.Priority.BULK
+
+    def slot(self, operation: Operation, connection: Connection) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+    def interruptible(self) -> AbstractAsyncContextManager[None]:
+        return nullcontext()
+
+
 async def try_passage(passage: Passage, recipe: Recipe) -> Trial:
     trial = Trial(passage=passage.name, kind=passage.kind, expected=passage.labels)
     try:
-        operation = await perform(_call(passage, recipe))
+        operation = await perform(_call(passage, recipe), Unqueued())
     except ModelError as error:
         return trial.but(error=str(error))
     return _measured(_judged(trial, passage, Analysis.model_validate(operation.result)), operation)

@@ -51,7 +51,9 @@ class ShortPage(CompactReply):
     event_paragraph: Paragraph
     dialogue_paragraph: Paragraph = ""
     closing_paragraph: Paragraph = ""
-    choices: tuple[str, ...] = Field((), description="each under 12 words, starting with a verb")
+    choices: tuple[str, ...] = Field(
+        (), description="deeds, each starting with a verb: a careful, a daring and a sly one"
+    )
     summary: Text = Field(description="one short sentence on what the paragraphs tell")
     location: str = Field("", description="a few words")
 

@@ -4,15 +4,18 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('operations', '0001_initial'),
+        ("operations", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='connection',
-            name='parallel_calls',
-            field=models.PositiveIntegerField(blank=True, help_text='The most calls at once, across all processes. Empty: no limit.', null=True),
+            model_name="connection",
+            name="parallel_calls",
+            field=models.PositiveIntegerField(
+                blank=True,
+                help_text="The most calls at once, across all processes. Empty: no limit.",
+                null=True,
+            ),
         ),
     ]

@@ -4,25 +4,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('stories', '0001_initial'),
+        ("stories", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='story',
-            name='checks_recaps',
-            field=models.BooleanField(default=False, help_text='Have each recap checked for refusals and invention, at one more call a scene.'),
+            model_name="story",
+            name="checks_recaps",
+            field=models.BooleanField(
+                default=False,
+                help_text="Have each recap checked for refusals and invention, at one more call a scene.",
+            ),
         ),
         migrations.AddField(
-            model_name='story',
-            name='keeps_running_recap',
-            field=models.BooleanField(default=True, help_text='Combine each scene into one recap.'),
+            model_name="story",
+            name="keeps_running_recap",
+            field=models.BooleanField(default=True, help_text="Combine each scene into one recap."),
         ),
         migrations.AddField(
-            model_name='story',
-            name='learns_lore',
-            field=models.BooleanField(default=True, help_text='Update the lorebook from each scene.'),
+            model_name="story",
+            name="learns_lore",
+            field=models.BooleanField(default=True, help_text="Update the lorebook from each scene."),
         ),
     ]
