@@ -21,7 +21,11 @@ class Pace(Value):
     turning_point_concluded: bool
     must_end: bool
     must_finish_beat: bool
-    beat_is_due: bool  # it has had its share of the pages, or the story cannot wait for it
+    # For a model that needs telling what happens. Told the same event twice, it writes the same page twice,
+    # so a beat is due only when it has had its share of pages, and is passed over when none are left for it.
+    beats_behind: int
+    milestone: str  # the objective of the beat to write toward
+    milestone_is_due: bool
     running_short: bool
 
 
@@ -31,7 +35,8 @@ def pace(structure: Structure, progress: Progress, depth: int) -> Pace:
     must_end = beats_left == 0 or pages_left <= 1
     hurried = pages_left <= beats_left + 1
     average = round(structure.max_pages / beats)
-    has_had_its_share = progress.pages_in_current_beat + 1 >= average
+    has_had_its_share = (progress.pages_in_current_beat + 1) % average == 0
+    behind = 0 if must_end else max(0, beats_left - (pages_left - 1))
     return Pace(
         depth=depth,
         **structure.pacing_budget.model_dump(),
@@ -44,7 +49,9 @@ def pace(structure: Structure, progress: Progress, depth: int) -> Pace:
         turning_point_concluded=_has_turned(structure, progress),
         must_end=must_end,
         must_finish_beat=hurried and not must_end,
-        beat_is_due=hurried or depth == 1 or bool(progress.pacing_nudge) or has_had_its_share,
+        beats_behind=behind,
+        milestone=progress.remaining(structure)[behind].objective if beats_left else "",
+        milestone_is_due=not must_end and (hurried or depth == 1 or has_had_its_share),
         running_short=not hurried and not must_end and _would_end_early(structure, progress, depth),
     )
 

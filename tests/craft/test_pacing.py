@@ -121,9 +121,17 @@ def test_spare_plans_are_dropped_and_too_few_are_refused():
         (1, {}, True),
         (4, {"pages_in_current_beat": 3}, False),
         (5, {"pages_in_current_beat": 4}, True),
-        (2, {"pacing_nudge": "Move."}, True),
+        (6, {"pages_in_current_beat": 5}, False),
         (24, {}, True),
     ],
 )
-def test_a_beat_is_due_on_the_opening_after_its_share_of_pages_or_when_pressed(depth, before, is_due):
-    assert pace(structure(most=30), progress(**before), depth).beat_is_due == is_due
+def test_a_milestone_is_due_on_the_opening_once_after_its_share_of_pages_or_when_pages_run_out(
+    depth, before, is_due
+):
+    assert pace(structure(most=30), progress(**before), depth).milestone_is_due == is_due
+
+
+def test_a_branch_whose_beats_never_conclude_is_given_each_milestone_once():
+    plan = structure((3, 3, 3), most=10)
+    told = [pace(plan, progress(pages_in_current_beat=depth - 1), depth).milestone for depth in range(1, 10)]
+    assert told == [beat.objective for beat in plan.beats]

@@ -53,6 +53,17 @@ def test_a_short_verdict_of_met_passes_the_same_gate_and_the_story_ends(small_mo
     assert "closing_paragraph" in small_model.calls("page_writer")[-1].schema["properties"]
 
 
+def test_a_beat_that_was_missed_is_not_written_again_and_concludes_once_a_later_one_is_met(small_model):
+    small_model.next("analyst", NOT_MET, {"objective": "met"})
+    page = choose(begin(length=10))
+    first, second, *_ = page.version.structure.beats
+    for name in ("page_writer", "analyst"):
+        assert second.objective in small_model.calls(name)[1].prompt
+        assert first.objective not in small_model.calls(name)[1].prompt
+    assert page.outcome.verdict.concluded_beat_id == "1.1"
+    assert page.outcome.analysis.structural_position_signal == "CLEARLY_IN_NEXT_BEAT"
+
+
 def test_a_short_rewrite_asks_only_for_the_unfinished_acts(small_model):
     small_model.next("analyst", *[{"objective": "met"}] * 2, {"objective": "met", "plan": "ally_dead"})
     page = choose(choose(begin(length=10)))

@@ -114,3 +114,8 @@ def test_the_environment_names_the_model_and_an_option_names_the_prompts(tmp_pat
     [report] = commands.json_lines(result)
     assert (report["model"], report["prompt"]) == ("local-model", "compact")
     assert report["score"]["false_conclusions"] == {"count": 14, "of": 14}
+
+
+def test_every_passage_is_judged_against_its_own_active_beat():
+    for variables in (passage.variables for passage in load_passages("tune", "test")):
+        assert variables.pace.milestone == variables.outline.active_beat.objective

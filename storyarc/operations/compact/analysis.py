@@ -23,14 +23,17 @@ class ShortAnalysis(CompactReply):
     tone: Literal["kept", "lost"] = "kept"
 
     def expand(self, variables: AnalystVariables) -> Analysis:
-        outline = variables.outline
-        beat = outline.active_beat if outline else None
-        met, broken = self.objective == "met" and beat is not None, self.plan in BREAKS
+        outline, pace = variables.outline, variables.pace
+        milestone = pace.milestone if pace else ""
+        met, broken = self.objective == "met" and bool(milestone), self.plan in BREAKS
+        # It was asked about the milestone. If that is a later beat's, the active one has been left behind.
+        moved_on = met and pace is not None and pace.beats_behind > 0
         return Analysis(
             scene_momentum="MAJOR_PROGRESS" if met else "INCREMENTAL_PROGRESS",
-            objective_anchors=(Anchor(anchor=beat.objective, evidence=self.check, met=met),) if beat else (),
+            objective_anchors=(Anchor(anchor=milestone, evidence=self.check, met=met),) if milestone else (),
             objective_evidence_strength=EVIDENCE[self.objective],
             commitment_strength="EXPLICIT_IRREVERSIBLE" if met else "NONE",
+            structural_position_signal="CLEARLY_IN_NEXT_BEAT" if moved_on else "WITHIN_ACTIVE_BEAT",
             completion_gate_satisfied=met,
             beat_concluded=met,
             deviation_detected=broken,

@@ -29,7 +29,7 @@ class ShortPlans(CompactReply):
     def expand(self, variables: PlannerVariables) -> Plans:
         return Plans(
             plans=tuple(
-                Plan(scene_intent=f"{plan.result} {plan.turn}", characters_present=plan.others_present)
+                Plan(scene_intent=f"{plan.result}\n{plan.turn}", characters_present=plan.others_present)
                 for plan in self.plans
             )
         )
