@@ -21,7 +21,11 @@ def breaches(story_id: int) -> list[str]:
         found = [("all rows", f"they cannot be read ({' '.join(str(error).split())})")]
     else:
         found = list(_breaches_in(rows)) if rows else []
-    return [f"Story {story_id}, {row}: {fault}." for row, fault in found]
+    return [line(story_id, row, fault) for row, fault in found]
+
+
+def line(story_id: int, row: str, fault: str) -> str:
+    return f"Story {story_id}, {row}: {fault}."
 
 
 def _breaches_in(rows: Rows) -> Iterator[tuple[str, str]]:

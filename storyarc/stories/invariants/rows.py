@@ -61,7 +61,7 @@ def read_rows(story_id: int) -> Rows | None:
         Page.objects.filter(story=story_id),
         Outcome.objects.filter(page__story=story_id),
     ]
-    with _one_moment():
+    with one_moment():
         try:
             stories, versions, choices, pages, outcomes = [table.order_by("pk").in_bulk() for table in tables]
         except ValidationError:
@@ -71,7 +71,7 @@ def read_rows(story_id: int) -> Rows | None:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def one_moment() -> Iterator[None]:
     """A snapshot that blocks no writer. `atomic` would take SQLite's write lock, and give PostgreSQL none."""
     if connection.in_atomic_block:
         yield

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from storyarc.stories.invariants import breaches
+from storyarc.memory.invariants import breaches
 from storyarc.stories.models import Story
 
 
