@@ -61,7 +61,8 @@ SEES = {
     "Tam's goal": "PWA",
     "Tam's tie": "PWA",
     "Una's goal": "PA",
-    "summary 1": "PW",
+    "summary 1": "",  # its scene has been folded in
+    "the running recap": "PW",
     "summary 2": "PWA",
     "summary 3": "PWA",
     "prose 1": "",
@@ -92,6 +93,7 @@ def page_fields(number, **changes):
 def third_page(model):
     model.next("story_spine", {field: f"spine {field}" for field in SPINE})
     model.next("agenda_resolver", exactly({"characters": CAST}))
+    model.next("running_scene_recap", {"running_recap": "the running recap"})
     opening = start(
         model,
         (3, 2, 2),

@@ -6,14 +6,20 @@ from collections import Counter
 from dataclasses import dataclass
 
 from benchmarks.provider import HttpError
+from storyarc.craft.learning import new_uid
+from storyarc.craft.recap import LoreItem
 from storyarc.operations.registry import TYPES
 from tests.support.model import CONCLUDED
+from tests.support.remembering import material, numbered_in, pages_in, tagged
 from tests.support.steering import actions_in, exactly, rooms_in
 from tests.support.values import budget, deviation, pacing_issue, promise, spine_deviation
 
 # An action has a mark of its own, because siblings' actions come in one reply.
-MARK = re.compile(r"\b(?:reply|action)[0-9a-f]{12}\b")
+MARK = re.compile(r"\b(?:reply|action|author)[0-9a-f]{12}\b")
 BEAT_IDS = [f"{act}.{beat}" for act in (1, 2, 3, 9) for beat in (1, 2, 3, 4)]
+# Few, so that lore is called up, looked up and merged, and old scenes are recalled.
+LORE_NAMES = ["Tam", "Old Tam", "Una", "Captain Una", "The ferryman"]
+TOPICS = ["anchor", "bell", "candle", "dagger", "eel", "flute", "goose", "harp"]
 
 
 def new_mark(kind, lot):
@@ -42,7 +48,7 @@ class ErraticModel:
 
     def _respond(self, received, usual):
         # Seeded by what was asked, so that the order in which threads ask changes nothing.
-        question = (received.name, *sorted(set(MARK.findall(received.prompt))))
+        question = (received.name, *sorted(set(MARK.findall(_settled_part(received)))))
         self._times_asked[question] += 1
         answer = Answer(
             received, random.Random(f"{self.seed}{question}{self._times_asked[question]}"), self.temper
@@ -52,6 +58,13 @@ class ErraticModel:
         if answer.chance(self.temper.refuses * (6 if received.name.endswith("rewrite") else 1)):
             return HttpError(403, {"error": {"message": answer.mark}})
         return exactly({"mark": answer.mark} | getattr(answer, received.name)())
+
+
+def _settled_part(received):
+    """The planner and the writer run beside memory, so what they are told of the past depends on timing."""
+    if received.name == "page_planner":
+        return " ".join(actions_in(received))
+    return tagged("plan", material(received))[0] if received.name == "page_writer" else received.prompt
 
 
 class Answer:
@@ -123,7 +136,7 @@ class Answer:
     def page_planner(self):
         plans = [
             {
-                "scene_intent": f"{self.text()} {action}",
+                "scene_intent": f"{self.text()} {action} {self.lot.choice(TOPICS)}",
                 "characters_present": self.some(self.name),
                 "ids_to_move": self.ids("td", "pr"),
             }
@@ -134,7 +147,8 @@ class Answer:
     def page_writer(self):
         is_ending = self.chance(self.temper.ends_early)
         count = self.unless_erring(0 if is_ending else self.lot.randint(2, 3), 0, 1, 7)
-        return self.texts("narrative", "summary") | {
+        return self.texts("summary") | {
+            "narrative": f"{self.text()} {self.lot.choice(LORE_NAMES)}",
             "is_ending": is_ending,
             "choices": [new_mark("action", self.lot) for _ in range(count)],
             "state_changes": self.state_changes(),
@@ -192,3 +206,59 @@ class Answer:
             return self.texts("goal", "tension") | standing
 
         return {"characters": self.unless_erring(self.some(update, 2), "nobody")}
+
+    def uid(self):
+        """One that was shown, if any was; or else one that may be known only on another branch."""
+        shown = re.findall(r"^\[(\w+)\] ", material(self.received), re.MULTILINE)
+        guessed = new_uid(LoreItem(type="character", name=self.lot.choice(LORE_NAMES), content="?"))
+        return self.unless_erring(self.lot.choice([*shown, *shown, None]), guessed, self.mark)
+
+    def one_for_each(self, make):
+        answers = [make() for _ in numbered_in(self.received)]
+        return self.unless_erring(answers, answers[1:], answers * 2)
+
+    def lengthy(self):
+        return self.text() + " and so on" * 600
+
+    def auto_scene_break(self):
+        last_page = self.lot.choice([None, *pages_in(self.received)])
+        return self.texts("reasoning") | {"last_page": self.unless_erring(last_page, -1, 999, "soon")}
+
+    def scene_recap(self):
+        items = [self.texts("content") | {"page": self.lot.randint(-1, 20)} for _ in range(2)]
+        return {"chronological_items": self.unless_erring(items, [], "nothing", [{"type": "gossip"}])}
+
+    def parse_scene_recap(self):
+        recap = self.texts("pending") | {"developments": f"{self.text()} {self.lot.choice(TOPICS)}"}
+        return self.texts("scene_name") | {
+            "recap": self.unless_erring(recap, self.text(), None),
+            "setting_lore": self.some(self.lore_item, 3),
+        }
+
+    def lore_item(self):
+        return {
+            "type": self.unless_erring("character", "location", self.mark),
+            "name": self.lot.choice([*LORE_NAMES, self.mark]),
+            "content": self.lengthy() if self.chance(0.1) else self.text(),
+            "keywords": self.some(lambda: self.lot.choice([*TOPICS, self.mark, "/(/"])),
+            "uid": self.uid() if self.chance(0.3) else None,
+        }
+
+    def scene_recap_error_detection(self):
+        verdict = self.lot.choice(["recap", "recap", "refusal", "continuation"])
+        return self.texts("reasoning") | {"verdict": self.unless_erring(verdict, "maybe")}
+
+    def lorebook_entry_lookup(self):
+        return {"lookups": self.one_for_each(lambda: {"uids": self.some(lambda: self.uid() or "", 3)})}
+
+    def lorebook_entry_deduplicate(self):
+        return {"resolutions": self.one_for_each(lambda: self.texts("reasoning") | {"uid": self.uid()})}
+
+    def lorebook_entry_merge(self):
+        return {"merges": self.one_for_each(self.lorebook_entry_compaction)}
+
+    def lorebook_entry_compaction(self):
+        return self.texts("synopsis") | {"text": self.unless_erring(self.text(), "", self.lengthy())}
+
+    def running_scene_recap(self):
+        return {"running_recap": self.unless_erring(self.text(), "", self.lengthy())}

@@ -10,6 +10,7 @@ from tests.support.factories import SetupFactory
 from tests.support.playing import page_of, settle
 
 MOST_TRIES = 30
+PAGE_WORK = (Job.Kind.BEGIN, Job.Kind.WRITE, Job.Kind.FOLLOW_UP, Job.Kind.PLAN)  # all that a reader sees
 
 
 class Wanderer:
@@ -62,7 +63,7 @@ class Wanderer:
         """Try failed work again or go on without it. A reader who does not insist may leave it for later."""
         for _ in range(MOST_TRIES):
             settle()
-            failed = self.story.jobs.filter(status=Job.Status.FAILED).select_related("choice")
+            failed = self.story.jobs.filter(status=Job.Status.FAILED, kind__in=PAGE_WORK)
             job = min(failed, key=lambda job: (job.choice.text, job.choice.kind, job.kind), default=None)
             if job is None:
                 return
