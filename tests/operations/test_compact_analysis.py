@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from storyarc.craft.pacing import pace
 from storyarc.craft.progress import Progress, outline
 from storyarc.craft.verdict import judge
 from storyarc.engine.passages.loading import HALVES, load_passages
@@ -13,7 +14,8 @@ PROMPT = shipped_version("compact", "analyst")
 PASSAGES = {passage.name: passage for passage in load_passages(*HALVES)}
 PAGE, OPENING = PASSAGES["tune/regency/the-refusal"], PASSAGES["tune/lighthouse/the-diary"]
 STRUCTURE = PAGE.story.structure
-ENDING = PAGE.variables.but(outline=outline(STRUCTURE, Progress(resolutions=("Done.",) * 6)))
+ALL_DONE = Progress(resolutions=("Done.",) * 6)
+ENDING = PAGE.variables.but(outline=outline(STRUCTURE, ALL_DONE), pace=pace(STRUCTURE, ALL_DONE, 13))
 SUMMARY = "You give your cousin his answer."
 
 
