@@ -27,8 +27,7 @@ class SceneTextVariables(Variables):
     )
 
     def sizes(self, compact: bool) -> Sizes:
-        most = min(MOST_COMPACT_ITEMS, 3 + 2 * len(self.scene_messages))
-        return {"chronological_items": (2, most)} if compact else {}
+        return {"events": (2, min(MOST_COMPACT_ITEMS, 2 + len(self.scene_messages)))}
 
 
 class SortVariables(Variables):
