@@ -25,7 +25,9 @@ from tests.support.remembering import switch
 from tests.support.wandering import Wanderer
 
 SEEDS = range(int(os.environ.get("STORYARC_TEST_TREE_SEEDS", "1")))
-STALLING = Temper(concludes=0.02, deviates=0.1, errs=0.05, refuses=0.01, ends_early=0, rebudgets=0)
+STALLING = Temper(
+    concludes=0.02, deviates=0.1, errs=0.05, refuses=0.01, ends_early=0, rebudgets=0, stays_put=True
+)
 RESTLESS = Temper(concludes=1, deviates=1, errs=0, refuses=0, ends_early=0)
 
 # The reader's length, the model's temper, the reader's moves, and how many branches are then played out.

@@ -36,6 +36,7 @@ class Temper:
     refuses: float = 0.04
     ends_early: float = 0.02
     rebudgets: float = 0.5
+    stays_put: bool = False  # mostly, which lets scenes reach their longest
 
 
 class ErraticModel:
@@ -156,7 +157,8 @@ class Answer:
 
     def state_changes(self):
         kind = self.lot.choice(["threats", "constraints", "inventory", "health"])
-        return self.texts("location") | {
+        return {
+            "location": "The weir" if self.temper.stays_put and self.chance(0.9) else self.text(),
             "removed_ids": self.ids("it", "th", "cs", "xx"),
             "threads_resolved": self.ids("td"),
             "threads_added": self.some(lambda: self.texts("text")),
