@@ -127,6 +127,16 @@ def test_redoing_a_recap_whose_sorting_failed_does_not_extract_again(model):
     assert memory_calls(model) == [EXTRACT, SORT, COMBINE, SORT]
 
 
+def test_a_later_step_that_keeps_failing_is_gone_without_and_the_scenes_recap_stands_in(model):
+    page = open_story(model)
+    model.always("running_scene_recap", REFUSED)
+    for text in ("The rope parts.", "The oar snaps.", "The boat sinks."):
+        page = end_scene(model, page, text)
+    assert len(model.calls(EXTRACT)) == 2  # the second scene was let through
+    end_scene(model, page)
+    assert "The ferry waits. The rope parts." in model.calls("page_writer")[-1].prompt
+
+
 def test_a_later_step_that_failed_is_tried_again_at_the_next_scene(model):
     model.next(COMBINE, REFUSED)
     page = end_scene(model, end_scene(model, open_story(model), "The rope snaps."), "The ferry drifts.")

@@ -101,5 +101,12 @@ def queue_unfolded(recollection: Recollection, *, retrying: bool = False) -> Non
             after=before,
         )
         if retrying and job.status == Job.Status.FAILED and not job.cancelled:
-            jobs.run(job)
+            _retry(job)
         before = job
+
+
+def _retry(job: Job) -> None:
+    """After two failed runs the step is gone without, or it would hold up the branch's memory for good."""
+    if job.run >= 2 and job.stage:
+        job.skipped.append(job.stage)
+    jobs.run(job)

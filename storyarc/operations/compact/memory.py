@@ -10,7 +10,7 @@ from storyarc.operations.memory_variables import SceneTextVariables
 
 class ShortEvent(Reply):
     page: int = 0
-    event: Text
+    in_brief: Text = Field(description="under 15 words")
 
 
 class ShortPerson(Reply):
@@ -28,5 +28,5 @@ class ShortExtraction(CompactReply):
             ChronologicalItem(page=first_page, type="entity_mention", content=f"{person.name}: {person.who}")
             for person in self.people
         )
-        events = (ChronologicalItem(page=event.page, content=event.event) for event in self.events)
+        events = (ChronologicalItem(page=event.page, content=event.in_brief) for event in self.events)
         return Extraction(chronological_items=(*mentions, *events))
