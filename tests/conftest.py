@@ -13,6 +13,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    if os.environ.get("DATABASE_URL"):
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real_model") and not os.environ.get("STORYARC_TEST_REAL_MODEL"):
         pytest.skip("set STORYARC_TEST_REAL_MODEL=1 to download and run a small real model")

@@ -69,7 +69,7 @@ class Update(Value):
 
     @property
     def needs_merging(self) -> bool:
-        return bool(self.entry.text)
+        return bool(self.entry.text and self.news)
 
     def learned(self, merged: EntryText | None = None) -> Learned:
         text = merged.text if merged else " ".join((self.entry.text, *self.news)).strip()
@@ -113,7 +113,9 @@ def updates(items: Sequence[LoreItem], matches: Sequence[LoreEntry | None], lore
             aliases=tuple(distinct([*update.entry.aliases, item.name], str, known=[update.entry.name])),
             keywords=tuple(distinct([*update.entry.keywords, *item.keywords], str)[-MOST_KEYWORDS:]),
         )
-        by_uid[uid] = update.but(entry=entry, news=tuple(distinct([*update.news, item.content], str)))
+        by_uid[uid] = update.but(
+            entry=entry, news=tuple(distinct([*update.news, item.content], str, known=[entry.text]))
+        )
     return list(by_uid.values())
 
 

@@ -55,3 +55,9 @@ def test_a_merge_replaces_the_learned_text_and_takes_in_no_authors_words():
 def test_a_synopsis_is_one_short_line_in_any_script(text):
     assert 100 < len(one_line(text)) <= 160
     assert "\n" not in one_line(text)
+
+
+def test_news_that_repeats_the_entry_needs_no_merge_and_changes_nothing():
+    known = lore(Learned(uid="a1", type="character", name="Old Tam", text="He limps."))
+    [update] = updates([item("Old Tam", "he limps")], [known.get("a1")], known)
+    assert (update.needs_merging, update.learned().text) == (False, "He limps.")

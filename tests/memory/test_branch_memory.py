@@ -10,7 +10,7 @@ from storyarc.engine.models import Job
 from storyarc.engine.past import remembered
 from storyarc.llm.tokens import estimate_tokens
 from storyarc.memory.models import Correction
-from storyarc.operations.models import Connection, Operation
+from storyarc.operations.models import Connection, Operation, Preset
 from storyarc.operations.recipes import recipe_for
 from storyarc.stories.branch import Branch
 from tests.support.deepening import deepen
@@ -87,6 +87,7 @@ def test_an_old_scene_returns_when_the_action_shares_a_rare_word_with_it(model):
 
 
 def test_the_prompt_stays_within_the_context_when_recap_and_lore_outgrow_it(model):
+    Preset.objects.filter(name="standard").update(is_site_preset=True)
     opening = open_story(model)
     for number in range(40):
         attach(opening, f"Law {number}", "The river takes its toll. " * 20, constant=True)

@@ -225,7 +225,7 @@ def test_a_row_that_cannot_be_read_is_a_line_and_later_stories_are_still_checked
     assert {query["sql"].split()[0] for query in queries} == {"BEGIN", "SELECT", "ROLLBACK"}
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL cannot hold broken JSON")
+@pytest.mark.sqlite_only  # PostgreSQL cannot hold broken JSON
 def test_text_that_is_not_json_is_a_line_too(model):
     opening = start(model)
     with connection.cursor() as cursor:

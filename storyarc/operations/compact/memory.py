@@ -15,7 +15,7 @@ class ShortEvent(Reply):
 
 class ShortPerson(Reply):
     name: Text
-    who: Text = Field(description="their role, and any other name that they go by")
+    who: Text = Field(description="their role, as the pages give it")
 
 
 class ShortExtraction(CompactReply):
