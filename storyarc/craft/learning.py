@@ -9,14 +9,16 @@ from pydantic import Field
 from storyarc.craft.lore import Learned, LoreEntry
 from storyarc.craft.lorebook import Lore
 from storyarc.craft.recap import LoreItem
-from storyarc.craft.values import Reply, Text, Value, distinct, known_ids, normalised
+from storyarc.craft.values import Reply, Text, Value, distinct, known_ids, normalised, sized
 
 COMPACT_ABOVE_TOKENS = 1_000
 MOST_CANDIDATES, MOST_KEYWORDS, LONGEST_SYNOPSIS = 5, 12, 160
 
 
 class Lookup(Reply):
-    uids: tuple[str, ...] = Field((), description="entries that it could be; often none")
+    uids: tuple[str, ...] = Field(
+        (), description="entries that it could be; often none", json_schema_extra=sized(0, MOST_CANDIDATES)
+    )
 
 
 class Lookups(Reply):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from storyarc.craft.values import LOWER, Reply, Text, UnusableReply, clamp, distinct, known_ids
+from storyarc.craft.values import LOWER, Reply, Text, UnusableReply, clamp, distinct, known_ids, sized
 
 FALLBACK_ENTRY_TYPE = "lore"
 MOST_KEYWORDS = 8
@@ -36,7 +36,11 @@ class LoreItem(Reply):
     type: str = FALLBACK_ENTRY_TYPE
     name: Text
     content: Text
-    keywords: tuple[str, ...] = Field((), description="other names for it, and words that should call it up")
+    keywords: tuple[str, ...] = Field(
+        (),
+        description="other names for it, and words that should call it up",
+        json_schema_extra=sized(0, MOST_KEYWORDS),
+    )
     uid: str | None = Field(None, description="of the known entry that this certainly is; else null")
 
 
