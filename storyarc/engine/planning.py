@@ -39,6 +39,7 @@ def planner_call(job: Job) -> Call | None:
     variables = PlannerVariables(
         **branch_variables(branch),
         **memory,
+        is_typed=choices[0].is_typed,
         is_opening=branch.last_page is None,
         pacing_nudge=branch.progress.pacing_nudge,
         state=capped(branch.state),

@@ -27,6 +27,7 @@ def writer_call(job: Job) -> Call:
     variables = WriterVariables(
         **branch_variables(branch),
         **memory,
+        is_typed=choice.is_typed,
         is_opening=last is None,
         pacing_nudge=branch.progress.pacing_nudge,
         state=capped(branch.state, wanted_ids=plan.ids_to_move, names=names),

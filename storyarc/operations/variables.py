@@ -100,6 +100,7 @@ class SceneVariables(BranchVariables):
     recalled_scenes: tuple[str, ...] = Field((), description="Old scenes that bear on this one.")
     lore: tuple[ShownEntry, ...] = Field((), description="The lorebook entries that the lorekeeper picked.")
     is_opening: bool = Field(description="Whether this is the story's first page.")
+    is_typed: bool = Field(False, description="Whether the reader typed the action in their own words.")
     pacing_nudge: str = Field("", description="An order to move the story on, for this page only.")
     last_page: str = Field("", description="The prose of the page before.")
 

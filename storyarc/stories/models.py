@@ -147,6 +147,13 @@ class Choice(models.Model):
     def key(self) -> str:
         return f"choice:{self.pk}"
 
+    @property
+    def is_typed(self) -> bool:
+        """In the reader's own words, or another take on such an action."""
+        if self.kind == self.Kind.RETAKE:
+            return Choice.objects.filter(source=self.source, kind=self.Kind.TYPED, text=self.text).exists()
+        return self.kind == self.Kind.TYPED
+
     def set_plan(self, plan: Plan) -> None:
         Choice.objects.filter(pk=self.pk, plan__isnull=True).update(plan=plan)
 

@@ -7,7 +7,7 @@ from benchmarks.provider import Stream
 from storyarc.engine import actions
 from storyarc.engine.watching import snapshot
 from storyarc.operations.models import Connection
-from tests.support.playing import begin, choose, page_of, play_to_the_end, wait_until
+from tests.support.playing import act, begin, choose, page_of, play_to_the_end, wait_until
 
 PARTS = {"action_paragraph": "You row.", "event_paragraph": "The oar snaps.", "dialogue_paragraph": "“Swim.”"}
 PROSE = "You row.\n\nThe oar snaps.\n\n“Swim.”"
@@ -62,6 +62,16 @@ def test_a_beat_that_was_missed_is_not_written_again_and_concludes_once_a_later_
         assert first.objective not in small_model.calls(name)[1].prompt
     assert page.outcome.verdict.concluded_beat_id == "1.1"
     assert page.outcome.analysis.structural_position_signal == "CLEARLY_IN_NEXT_BEAT"
+
+
+def test_a_typed_action_and_its_retake_are_not_overruled_by_the_milestone(small_model):
+    opening = begin(length=10)
+    before = len(small_model.requests)
+    page_of(actions.retake(act(opening, "I join the enemy")))
+    calls = [call for call in small_model.requests[before:] if '"I join the enemy"' in call.prompt]
+    told = [call for call in calls if call.name in ("page_planner", "page_writer")]
+    assert [call.name for call in told] == ["page_planner", "page_writer", "page_writer"]
+    assert not any(opening.version.structure.beats[1].objective in call.prompt for call in told)
 
 
 def test_a_short_rewrite_asks_only_for_the_unfinished_acts(small_model):
