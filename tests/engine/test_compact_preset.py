@@ -68,9 +68,10 @@ def test_a_typed_action_and_its_retake_are_not_overruled_by_the_milestone(small_
     opening = begin(length=10)
     before = len(small_model.requests)
     page_of(actions.retake(act(opening, "I join the enemy")))
-    calls = [call for call in small_model.requests[before:] if '"I join the enemy"' in call.prompt]
+    calls = [call for call in small_model.requests[before:] if 'join the enemy"' in call.prompt]
     told = [call for call in calls if call.name in ("page_planner", "page_writer")]
     assert [call.name for call in told] == ["page_planner", "page_writer", "page_writer"]
+    assert '"you join the enemy"' in told[-1].prompt
     assert not any(opening.version.structure.beats[1].objective in call.prompt for call in told)
 
 
